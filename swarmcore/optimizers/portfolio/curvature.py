@@ -23,28 +23,53 @@ class Curvature:
 
     def direction(self, x: Floats, slopes: Floats) -> Floats:
         """Learn from the step that led to `x`, and return the next."""
-        self._unit = self._unit or np.abs(slopes).max()  # So that no product overflows.
+        self._unit = self._unit or longest(slopes)  # So that no product overflows.
         slopes = slopes / self._unit
         if self._last:
-            step = x - self._last[0]
-            change = np.where(step == 0, 0, slopes - self._last[1])
-            if 0 < step @ change < np.inf:
-                slot = self._count % MEMORY
-                self._steps[slot], self._changes[slot] = step, change
-                self._count += 1
+            slot = self._count % MEMORY
+            self._count += _note(x, slopes, *self._last, self._steps[slot], self._changes[slot])
         self._last = x, slopes
         if not self._count:
-            return slopes * float(-FIRST_STEP / np.abs(slopes).max())
-        direction = _two_loops(-slopes, self._steps, self._changes, self._count)
-        return np.where(slopes == 0, 0, direction)
+            return slopes / longest(slopes) * -FIRST_STEP
+        return _two_loops(slopes, self._steps, self._changes, self._count)
+
+
+@njit(cache=True, nogil=True)
+def longest(vector: Floats) -> float:
+    """The largest magnitude."""
+    length = 0.0
+    for component in vector:
+        length = max(length, abs(component))
+    return length
+
+
+@njit(cache=True, nogil=True)
+def _note(
+    x: Floats, slopes: Floats, last_x: Floats, last_slopes: Floats, step: Floats, change: Floats
+) -> bool:
+    """Fill in `step` and `change`, if the height bends upwards between the two points."""
+    bend = 0.0
+    for j in range(len(x)):
+        bend += (x[j] - last_x[j]) * (slopes[j] - last_slopes[j])
+    if not 0 < bend < np.inf:
+        return False
+    for j in range(len(x)):
+        step[j] = x[j] - last_x[j]
+        change[j] = slopes[j] - last_slopes[j] if step[j] else 0.0
+    return True
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _two_loops(q: Floats, s: Floats, y: Floats, count: int) -> Floats:
-    """Multiply `q` in place by the inverse Hessian that the ring of pairs `s`, `y` implies."""
+def _two_loops(slopes: Floats, s: Floats, y: Floats, count: int) -> Floats:
+    """`-slopes` times the inverse Hessian that the ring of steps `s` and changes `y` implies.
+
+    A variable without a slope stays where it is.
+    """
     memory, dimension = s.shape
     kept = min(count, memory)
-    alpha, sy = np.empty(kept), np.empty(kept)
+    q, alpha, sy = np.empty(dimension), np.empty(kept), np.empty(kept)
+    for j in range(dimension):
+        q[j] = -slopes[j]
     # The flattest direction seen sets the scale, since a line search shortens a step cheaply.
     scale = 0.0
     for age in range(kept):
@@ -61,12 +86,15 @@ def _two_loops(q: Floats, s: Floats, y: Floats, count: int) -> Floats:
         beta = _dot(y[k], q) / sy[k]
         for j in range(dimension):
             q[j] += (alpha[k] - beta) * s[k, j]
+    for j in range(dimension):
+        if slopes[j] == 0:
+            q[j] = 0
     return q
 
 
 @njit(cache=True, nogil=True)
 def _dot(a: Floats, b: Floats) -> float:
-    # Numba's own `dot` would import SciPy.
+    # Numba's own `dot` would call SciPy's BLAS, whose threads the engine may not have limited.
     total = 0.0
     for j in range(len(a)):
         total += a[j] * b[j]

@@ -9,11 +9,13 @@ Overton, 2013).
 from collections import deque
 
 import numpy as np
+from numba import njit
 
 from swarmcore.contracts.optimizer import Floats, Indices
 from swarmcore.optimizers.population import ROUNDING
-from swarmcore.optimizers.portfolio.curvature import FIRST_STEP, Curvature
-from swarmcore.optimizers.portfolio.ledger import Ledger, Phase, Point, unordered
+from swarmcore.optimizers.portfolio.curvature import FIRST_STEP, Curvature, longest
+from swarmcore.optimizers.portfolio.gradients import gradients
+from swarmcore.optimizers.portfolio.ledger import Ledger, Phase, Point
 from swarmcore.optimizers.portfolio.line_search import line_search
 
 # Finite differences span this share of the last step, held between these two lengths.
@@ -33,7 +35,7 @@ def descend(ledger: Ledger, point: Point, evaluations: int) -> Phase[Point]:
     """
     end, weight = ledger.spent + evaluations, 0.0
     reals = ledger.task.levels == 0
-    integers = (ledger.task.levels >= MIN_LEVELS) & ~unordered(ledger.task)
+    integers = (ledger.task.levels >= MIN_LEVELS) & ~ledger.choices
     if integers.any():
         record = ledger.best
         point, weight = yield from _slide(ledger, point, (reals | integers).nonzero()[0], 0.0, end)
@@ -54,34 +56,29 @@ def _slide(
 
     An integer's difference spans a whole cell, which only a central one can afford.
     """
-    levels = ledger.task.levels[axes]
-    cells = np.where(levels > 0, 1 / levels, 0)
-    shortest = 0.5 / levels.max() if levels.any() else MIN_SPAN / 100
+    finest = max(ledger.task.levels[axes].tolist(), default=0)
+    shortest = 0.5 / finest if finest else MIN_SPAN / 100
     curvature = Curvature(len(axes))
     gains = deque([np.inf], maxlen=3)
-    central, step = bool(levels.any()), FIRST_STEP
+    central, step = finest > 0, FIRST_STEP
     while len(axes) and ledger.spent + len(axes) < end and point.violation < np.inf:
         x = point.x[axes]
         span = MIN_SPAN if central else min(max(SPAN_SHARE * step, MIN_SPAN), MAX_SPAN)
-        slopes, trespass = yield from _gradients(
-            ledger, point, axes, np.maximum(span, cells), central
-        )
-        if point.violation and trespass.any():
+        slopes, trespass = yield from gradients(ledger, point, axes, span, central)
+        if point.violation and (steepest := longest(trespass)):
             # With less than this weight, the value could pull the point further outside.
-            enough = (np.abs(slopes).max() or 1) / np.abs(trespass).max()
+            enough = (longest(slopes) or 1) / steepest
             if weight < enough:
                 weight = MARGIN * enough
                 curvature.forget_last_point()
                 gains.append(np.inf)
-        slopes += weight * trespass
-        slopes[np.where(slopes > 0, x <= 0, x >= 1)] = 0
-        if not slopes.any():
+        if not _of_the_height(slopes, trespass, weight, x):
             break
         direction = np.zeros(len(point.x))
-        direction[axes] = curvature.direction(x, slopes)
+        direction[axes] = onward = curvature.direction(x, slopes)
         last = point
-        point = yield from line_search(ledger, last, direction, direction[axes] @ slopes, weight)
-        step, height = np.abs(point.x - last.x).max(), point.height(weight)
+        point = yield from line_search(ledger, last, direction, float(onward.dot(slopes)), weight)
+        step, height = longest(point.x - last.x), point.height(weight)
         gains.append(last.height(weight) - height)
         if ledger.is_hopeless(height, sum(gains)):
             break
@@ -93,18 +90,12 @@ def _slide(
     return point, weight
 
 
-def _gradients(
-    ledger: Ledger, point: Point, axes: Indices, span: Floats, central: bool
-) -> Phase[Floats]:
-    """Finite differences of the value and of the violation; 0 where the fitness failed."""
-    x = point.x[axes]
-    if central:
-        ahead, behind = np.minimum(x + span, 1), np.maximum(x - span, 0)
-        places = np.concatenate((ahead, behind))
-        scores = yield from ledger.evaluate_along(point.x, np.concatenate((axes, axes)), places)
-        slopes = (scores[:, : len(x)] - scores[:, len(x) :]) / (ahead - behind)
-    else:
-        places = x + np.where(x < 0.5, span, -span)
-        scores = yield from ledger.evaluate_along(point.x, axes, places)
-        slopes = (scores - [[point.value], [point.violation]]) / (places - x)
-    return np.where(np.isfinite(slopes), slopes, 0)
+@njit(cache=True, nogil=True)
+def _of_the_height(slopes: Floats, trespass: Floats, weight: float, x: Floats) -> bool:
+    """Add the penalty to `slopes`, and drop those that lead into a wall. True if any is left."""
+    left = False
+    for j in range(len(x)):
+        slope = slopes[j] + weight * trespass[j]
+        slopes[j] = 0.0 if (x[j] <= 0 if slope > 0 else x[j] >= 1) else slope
+        left |= slopes[j] != 0
+    return left

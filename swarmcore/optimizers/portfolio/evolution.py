@@ -4,10 +4,10 @@ from collections import deque
 
 import numpy as np
 
-from swarmcore.contracts.optimizer import Floats, Scores
+from swarmcore.contracts.optimizer import Floats, Indices, Scores, Task
 from swarmcore.optimizers.population import ROUNDING
 from swarmcore.optimizers.portfolio.gaussian import Gaussian
-from swarmcore.optimizers.portfolio.ledger import Ledger, Phase, Point, unordered
+from swarmcore.optimizers.portfolio.ledger import Ledger, Mask, Phase, Point
 from swarmcore.optimizers.portfolio.odds import Odds
 from swarmcore.optimizers.portfolio.penalty import Penalty
 from swarmcore.optimizers.walls import fold, unfold
@@ -22,33 +22,38 @@ CHECK_EVERY = 4
 def evolve(ledger: Ledger, start: Floats, step: float, size: int) -> Phase[Point]:
     """Sample `size` points a generation, from around `start`, until nothing more is to be had."""
     task, rng = ledger.task, ledger.rng
-    choices = unordered(task)
-    ordered, levels = ~choices, task.levels[~choices]
-    # With choices alone, the Gaussian still supplies the weights of the ranks.
-    gaussian = Gaussian(unfold(start[ordered]) if len(levels) else np.zeros(1), step, size)
+    choices = ledger.choices
+    gaussian = _first_gaussian(task, ~choices, start, step, size)
     odds = None
     if choices.any():
-        odds = Odds(task.levels[choices], start[choices], 1 - step / GLOBAL_STEP, task.dimension)
-    # A discrete variable must keep reaching the next cell, or it would freeze too early.
-    reach = min(gaussian.parents / task.dimension, 0.2)
-    least = np.where(levels > 0, reach / levels, 0) if levels.any() else None
+        odds = Odds(choices.nonzero()[0], task.levels, start, trust=1 - step / GLOBAL_STEP)
+    # Where each variable is among the Gaussian's. What a choice finds there is overwritten.
+    sources = np.cumsum(~choices) - 1
     penalty, watch = Penalty(task.dimension), Watch(ledger, gaussian, size)
     while True:
-        if least is not None:
-            gaussian.widen(least)
         points = fold(gaussian.sample(rng))
         if odds:
-            numbers, points = points[:, : len(levels)], np.empty((size, task.dimension))
-            points[:, ordered], points[:, choices] = numbers, odds.sample(size, rng)
+            points = points.take(sources, axis=1)
+            odds.fill(points, rng)
         scores = yield from ledger.evaluate(points)
-        order = (
-            penalty.order(scores, gaussian.weights) if scores.violations.any() else scores.order()
-        )
-        gaussian.learn(order)
+        order = lesson = scores.order()
+        if scores.violations[order[-1]]:
+            lesson = penalty.order(scores, gaussian.weights)
+        gaussian.learn(lesson)
         if odds:
-            odds.learn(order, gaussian.weights)
-        if watch.is_over(points, scores):
+            odds.learn(lesson, gaussian.weights)
+        if watch.is_over(points, scores, order):
             return watch.best
+
+
+def _first_gaussian(task: Task, ordered: Mask, start: Floats, step: float, size: int) -> Gaussian:
+    if not ordered.any():  # With choices alone, it still supplies the weights of the ranks.
+        return Gaussian(np.zeros(1), step, size)
+    gaussian, levels = Gaussian(unfold(start[ordered]), step, size), task.levels[ordered]
+    # A discrete variable must keep reaching the next cell, or it would freeze too early.
+    reach = min(gaussian.parents / task.dimension, 0.2)
+    gaussian.least = np.where(levels > 0, reach / levels, 0)
+    return gaussian
 
 
 class Watch:
@@ -62,10 +67,9 @@ class Watch:
         self._generation = self._idle = 0
         self._quartiles: deque[tuple[float, float]] = deque(maxlen=6 * self._window)
 
-    def is_over(self, points: Floats, scores: Scores) -> bool:
+    def is_over(self, points: Floats, scores: Scores, order: Indices) -> bool:
         self._generation += 1
-        order = scores.order()
-        last, self.best = self.best, self.best.or_better(points, scores, order[0])
+        last, self.best = self.best, self.best.or_better(points, scores)
         self._idle = self._idle + 1 if self.best is last else 0
         quartile = order[len(order) // 4]
         self._quartiles.append((scores.violations.item(quartile), scores.values.item(quartile)))
@@ -87,8 +91,8 @@ class Watch:
         spread = (violation or value) - lowest
         if not spread > ROUNDING * abs(lowest):
             return True
-        settled = not violation and self._gaussian.deviations.max() < self._settled
-        return bool(settled) and self._ledger.is_hopeless(lowest, spread)
+        settled = not violation and self._gaussian.widest < self._settled
+        return settled and self._ledger.is_hopeless(lowest, spread)
 
     def _is_stagnant(self, quartiles: list[tuple[float, float]]) -> bool:
         span = 2 * self._window

@@ -45,7 +45,7 @@ def fits_a_model(task: Task) -> bool:
 class Guide:
     def __init__(self, ledger: Ledger, points: Floats, scores: Scores) -> None:
         self._ledger, self._levels = ledger, ledger.task.levels
-        self._choices = unordered(ledger.task)
+        self._choices = ledger.choices
         self._height = Model(self._levels, self._choices)
         self._violation = Model(self._levels, self._choices)
         self._points, self._scores = points[:0], Scores(np.empty(0), np.empty(0))

@@ -4,10 +4,13 @@ from collections.abc import Generator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from swarmcore.contracts.optimizer import Floats, Indices, Scores, Task
+from swarmcore.optimizers.population import beats
 
+Mask = NDArray[np.bool_]
 Outcome = TypeVar("Outcome")
 Phase = Generator[Floats, Scores, Outcome]
 """A stretch of a search, which returns something when it ends."""
@@ -32,19 +35,19 @@ class Point(NamedTuple):
     def beats(self, other: "Point") -> bool:
         return (self.violation, self.value) < (other.violation, other.value)
 
-    def or_better(self, points: Floats, scores: Scores, index: int | None = None) -> "Point":
-        """This point, or the best of `points` if that beats it. `index` saves looking for it."""
-        best = scores.order()[0] if index is None else index
-        value, violation = scores.values.item(best), scores.violations.item(best)
-        if (violation, value) < (self.violation, self.value):
-            return Point(points[best].copy(), value, violation)
-        return self
+    def or_better(self, points: Floats, scores: Scores) -> "Point":
+        """This point, or the best of `points` if that beats it."""
+        best = _best_of(*scores, self.value, self.violation)
+        if best < 0:
+            return self
+        return Point(points[best].copy(), scores.values.item(best), scores.violations.item(best))
 
 
 class Ledger:
     def __init__(self, task: Task, batch: int, rng: np.random.Generator) -> None:
         self.task, self.batch, self.rng = task, batch, rng
         self.spent = 0
+        self.choices = unordered(task)
         self.nowhere = self.best = Point(np.full(task.dimension, 0.5), np.inf, np.inf)
         self.largest_batch = self.whole_batches(BATCH_COORDINATES // task.dimension + 1)
 
@@ -66,24 +69,40 @@ class Ledger:
         self.best = self.best.or_better(points, scores)
         return Scores(scores.values[:count], scores.violations[:count]) if spare else scores
 
-    def evaluate_along(self, x: Floats, axes: Indices, places: Floats) -> Phase[Floats]:
-        """Evaluate copies of `x`, the k-th of them moved to `places[k]` on `axes[k]`.
-
-        Returns a row of values and a row of violations.
-        """
-        parts = []
+    def evaluate_along(self, x: Floats, axes: Indices, places: Floats) -> Phase[Scores]:
+        """Evaluate copies of `x`, the k-th of them moved to `places[k]` on `axes[k]`."""
+        values, violations = np.empty(len(axes)), np.empty(len(axes))
         for first in range(0, len(axes), self.largest_batch):
             part = slice(first, first + self.largest_batch)
-            points = x[None].repeat(len(axes[part]), axis=0)
-            points[np.arange(len(points)), axes[part]] = places[part]
-            parts.append((yield from self.evaluate(points)))
-        return np.concatenate(parts, axis=1)
+            points = _moved(x, axes[part], places[part])
+            values[part], violations[part] = yield from self.evaluate(points)
+        return Scores(values, violations)
 
     def is_hopeless(self, height: float, recent_gain: float) -> bool:
         return not self.best.violation and self.best.value < height - HOPE * recent_gain
 
 
-def unordered(task: Task) -> NDArray[np.bool_]:
+@njit(cache=True, nogil=True)
+def _best_of(values: Floats, violations: Floats, value: float, violation: float) -> int:
+    """The index of the best score, or -1 if none beats `value` with `violation`."""
+    best = -1
+    for i in range(len(values)):
+        if beats(values[i], violations[i], value, violation):
+            best, value, violation = i, values[i], violations[i]
+    return best
+
+
+@njit(cache=True, nogil=True)
+def _moved(x: Floats, axes: Indices, places: Floats) -> Floats:
+    points = np.empty((len(axes), len(x)))
+    for i in range(len(axes)):
+        for j in range(len(x)):
+            points[i, j] = x[j]
+        points[i, axes[i]] = places[i]
+    return points
+
+
+def unordered(task: Task) -> Mask:
     """Which variables have no order. Two choices are as good as an integer."""
     return np.where(task.levels > 2, [kind == "choice" for kind in task.kinds], False)
 

@@ -1,8 +1,12 @@
 """The search for a step length. It is fairly exact, since a gradient costs far more."""
 
+from functools import cache
+
 import numpy as np
+from numba import njit
 
 from swarmcore.contracts.optimizer import Floats
+from swarmcore.optimizers.portfolio.curvature import longest
 from swarmcore.optimizers.portfolio.ledger import Ledger, Phase, Point
 
 TRIES = 10
@@ -19,25 +23,40 @@ def line_search(
     """The lowest point found along `direction`, on which the height falls at `slope`."""
     if not -np.inf < slope < 0:
         return start
-    best, heights = start, {0.0: start.height(weight)}
-    rungs = np.arange(ledger.batch) - ledger.batch // 2
-    ladder = 2.0 ** (rungs * min(1, MAX_OCTAVES / ledger.batch))
-    length = min(1.0, 1 / np.abs(direction).max())
+    best, lowest = start, start.height(weight)
+    heights = {0.0: lowest}
+    length = min(1.0, 1 / longest(direction))
     for _ in range(TRIES):
-        lengths = length * ladder
-        points = np.minimum(np.maximum(start.x + lengths[:, None] * direction, 0), 1)
-        scores = yield from ledger.evaluate(points)
-        tries = map(Point, points, scores.values.tolist(), scores.violations.tolist())
-        for tried, point in zip(lengths.tolist(), tries, strict=True):
-            heights[tried] = point.height(weight)
-            if heights[tried] < best.height(weight):
-                best = point
-        if best is start and heights[tried] == heights[0.0]:  # Shorter steps would be flat too.
+        lengths = length * _ladder(ledger.batch)
+        points = _along(start.x, direction, lengths)
+        values, violations = yield from ledger.evaluate(points)
+        for k, tried in enumerate(lengths.tolist()):
+            point = Point(points[k], values.item(k), violations.item(k))
+            height = heights[tried] = point.height(weight)
+            if height < lowest:
+                best, lowest = point, height
+        if best is start and height == lowest:  # Shorter steps would be flat too.
             break
         so_far, length = _next_length(heights, slope)
         if abs(length - so_far) <= TOLERANCE * so_far:
             break
     return best
+
+
+@cache
+def _ladder(count: int) -> Floats:
+    """Factors around 1, evenly spaced on a log scale."""
+    return np.exp2((np.arange(count) - count // 2) * min(1, MAX_OCTAVES / count))
+
+
+@njit(cache=True, nogil=True)
+def _along(x: Floats, direction: Floats, lengths: Floats) -> Floats:
+    """A point for each length, held inside the cube."""
+    points = np.empty((len(lengths), len(x)))
+    for i in range(len(lengths)):
+        for j in range(len(x)):
+            points[i, j] = min(max(x[j] + lengths[i] * direction[j], 0.0), 1.0)
+    return points
 
 
 def _next_length(heights: dict[float, float], slope: float) -> tuple[float, float]:

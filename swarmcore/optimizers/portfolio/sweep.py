@@ -4,11 +4,14 @@ Each axis alternates between the vertex of its most promising parabola and the m
 that could most easily hide a new best, as in Brent-STEP (Baudiš and Pošík, 2015).
 """
 
+import math
+
 import numpy as np
+from numba import njit
 
 from swarmcore.contracts.optimizer import Floats, Indices
 from swarmcore.optimizers.population import ROUNDING
-from swarmcore.optimizers.portfolio.ledger import Ledger, Phase, centred, unordered
+from swarmcore.optimizers.portfolio.ledger import Ledger, Mask, Phase, centred
 
 # Every so many rounds, gaps are split even where a parabola promises more.
 SPLIT_EVERY = 4
@@ -28,66 +31,114 @@ def sweep(ledger: Ledger, rounds: int) -> Phase[bool]:
     base, levels = ledger.best, ledger.task.levels
     if base.violation:
         return False
-    axes, ordered = np.arange(len(levels)), np.flatnonzero(~unordered(ledger.task))
-    places = centred(base.x, levels)[None]
-    heights = np.full(places.shape, base.value)
+    lines = Lines(centred(base.x, levels), base.value, rounds)
     for turn in range(rounds):
-        if turn == TRIAL_ROUNDS and not _rippled(places, heights, ordered):
+        if turn == TRIAL_ROUNDS and not lines.rippled(~ledger.choices):
             break
         if turn < 2:
-            tries = np.full(len(axes), float(turn))
+            tries = np.full(len(levels), float(turn))
         else:
             split = turn >= OPENING_ROUNDS and turn % SPLIT_EVERY == 1
-            tries = _next_places(places, heights, levels, split)
+            tries = _next_places(lines.places, lines.heights, lines.count, levels, split)
         tries = centred(tries, levels)
-        known = places == tries
-        new = ~known.any(axis=0)
-        found = heights[known.argmax(axis=0), axes]
-        if new.any():
-            values, violations = yield from ledger.evaluate_along(base.x, axes[new], tries[new])
-            found[new] = np.where(violations > 0, np.inf, values)
+        found = _recall(lines.places, lines.heights, lines.count, tries)
+        new = np.isnan(found).nonzero()[0]
+        if len(new):
+            values, violations = yield from ledger.evaluate_along(base.x, new, tries[new])
+            found[new] = np.where(violations, np.inf, values)
         elif turn > 1:
             break
-        improved = (found < heights.min(axis=0)).any()
-        places, heights = np.vstack([places, tries]), np.vstack([heights, found])
-        if improved:
-            together = places[heights.argmin(axis=0), axes]
-            if (together != places[0]).sum() > 1:
-                yield from ledger.evaluate(together[None])
-    return _rippled(places, heights, ordered)
+        if lines.add(tries, found) and np.count_nonzero(lines.best != lines.base) > 1:
+            yield from ledger.evaluate(lines.best[None].copy())
+    return lines.rippled(~ledger.choices)
 
 
-def _rippled(places: Floats, heights: Floats, axes: Indices) -> bool:
-    """Whether the heights along any of `axes` rise and later fall."""
-    rises = np.diff(heights[places[:, axes].argsort(axis=0), axes], axis=0)
-    return bool((np.logical_or.accumulate(rises > 0) & (rises < 0)).any())
+class Lines:
+    """What is known along each axis: a row of rising `places`, and a row of their `heights`."""
+
+    def __init__(self, base: Floats, height: float, rounds: int) -> None:
+        self.base, self.best, self._lowest = base, base.copy(), np.full(len(base), height)
+        self.places, self.heights = np.empty((2, len(base), 1 + rounds))
+        self.places[:, 0], self.heights[:, 0], self.count = base, height, 1
+
+    def add(self, tries: Floats, found: Floats) -> bool:
+        """Take in a place on each axis, and tell whether any is its axis's best."""
+        _insert(self.places, self.heights, self.count, tries, found)
+        self.count += 1
+        lower = (found < self._lowest).nonzero()[0]
+        self.best[lower], self._lowest[lower] = tries[lower], found[lower]
+        return len(lower) > 0
+
+    def rippled(self, axes: Mask) -> bool:
+        """Whether the heights along any of `axes` rise and later fall."""
+        rises = np.diff(self.heights[axes, : self.count])
+        return bool((np.logical_or.accumulate(rises > 0, axis=1) & (rises < 0)).any())
 
 
-def _next_places(places: Floats, heights: Floats, levels: Indices, split: bool) -> Floats:
-    """From `(tried, axes)` places and their heights, the next place on each axis."""
-    axes = np.arange(places.shape[1])
-    order = places.argsort(axis=0, kind="stable")
-    x, lowest = places[order, axes], heights.min(axis=0)
-    y = heights[order, axes] - lowest
-    span = np.where(y < np.inf, y, 0).max(axis=0)
-    span[span == 0] = np.inf
-    y = np.where(y < np.inf, y / span, 2)
-    worthwhile = ROUNDING * np.abs(lowest) / span
+@njit(cache=True, nogil=True)
+def _recall(places: Floats, heights: Floats, count: int, tries: Floats) -> Floats:
+    """The height of each axis's try; NaN if it is new."""
+    found = np.empty(len(tries))
+    for axis in range(len(tries)):
+        found[axis] = np.nan
+        for k in range(count):
+            if places[axis, k] == tries[axis]:
+                found[axis] = heights[axis, k]
+    return found
 
-    widths = np.diff(x, axis=0)
-    roots = np.sqrt(y + SOUGHT_GAIN)
-    ease = np.where(widths * levels < 1.5 * (levels > 0), 0, widths / (roots[:-1] + roots[1:]))
-    gap = ease.argmax(axis=0)
-    middles: Floats = x[gap, axes] + widths[gap, axes] / 2
-    if split:
-        return middles
 
-    slopes = np.diff(y, axis=0) / widths
-    bends = np.diff(slopes, axis=0) / (widths[:-1] + widths[1:])
-    vertices = x[1:-1] - widths[:-1] / 2 - slopes[:-1] / (2 * bends)
-    floors = y[1:-1] - bends * (vertices - x[1:-1]) ** 2
-    elsewhere = np.abs(vertices - x[1:-1]) * levels >= 0.5 * (levels > 0)
-    useful = (slopes[:-1] < 0) & (slopes[1:] > 0) & (floors < -worthwhile) & elsewhere
-    valley = np.where(useful, floors, 0).argmin(axis=0)
-    tries: Floats = np.where(useful[valley, axes], vertices[valley, axes], middles)
+@njit(cache=True, nogil=True)
+def _insert(places: Floats, heights: Floats, count: int, tries: Floats, found: Floats) -> None:
+    """A repeated place is kept too. That spoils its parabola, which would lead to it for ever."""
+    for axis in range(len(tries)):
+        k = count
+        while k and places[axis, k - 1] > tries[axis]:
+            places[axis, k], heights[axis, k] = places[axis, k - 1], heights[axis, k - 1]
+            k -= 1
+        places[axis, k], heights[axis, k] = tries[axis], found[axis]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _next_places(
+    places: Floats, heights: Floats, count: int, levels: Indices, split: bool
+) -> Floats:
+    """The next place on each axis. With `split`, parabolas have no say."""
+    tries, y = np.empty(len(levels)), np.empty(count)
+    for axis in range(len(levels)):
+        x, cell = places[axis], 1 / levels[axis] if levels[axis] else 0.0
+        lowest, highest = np.inf, -np.inf
+        for height in heights[axis, :count]:
+            if height < np.inf:
+                lowest, highest = min(lowest, height), max(highest, height)
+        span = (highest - lowest) or np.inf
+        for k in range(count):  # From 0 to 1, and 2 for a failure.
+            y[k] = (heights[axis, k] - lowest) / span if heights[axis, k] < np.inf else 2.0
+        vertex = np.nan if split else _deepest_vertex(x, y, cell, ROUNDING * abs(lowest) / span)
+        tries[axis] = _likeliest_gap(x, y, cell) if np.isnan(vertex) else vertex
     return tries
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _likeliest_gap(x: Floats, y: Floats, cell: float) -> float:
+    """The middle of the gap in which the flattest parabola would reach a new best."""
+    middle, greatest = (x[0] + x[1]) / 2, 0.0
+    for k in range(len(y) - 1):
+        width = x[k + 1] - x[k]
+        ease = width / (math.sqrt(y[k] + SOUGHT_GAIN) + math.sqrt(y[k + 1] + SOUGHT_GAIN))
+        if width >= 1.5 * cell and ease > greatest:
+            middle, greatest = x[k] + width / 2, ease
+    return middle
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _deepest_vertex(x: Floats, y: Floats, cell: float, least_gain: float) -> float:
+    """Of the parabolas through a dip and its two neighbours; NaN if none promises a gain."""
+    deepest, floor = np.nan, -least_gain
+    for k in range(1, len(y) - 1):
+        left, right = x[k] - x[k - 1], x[k + 1] - x[k]
+        fall, rise = (y[k] - y[k - 1]) / left, (y[k + 1] - y[k]) / right
+        bend = (rise - fall) / (left + right)
+        shift = -left / 2 - fall / (2 * bend)
+        if fall < 0 < rise and abs(shift) >= cell / 2 and y[k] - bend * shift * shift < floor:
+            deepest, floor = x[k] + shift, y[k] - bend * shift * shift
+    return deepest
