@@ -1,5 +1,6 @@
 """The figures of a comparison."""
 
+import math
 from collections.abc import Sequence
 
 import matplotlib
@@ -9,14 +10,17 @@ from matplotlib.lines import Line2D
 from matplotlib.typing import ColorType
 
 from swarmcore.comparison import statistics
-from swarmcore.comparison.cells import checkpoints
 from swarmcore.comparison.findings import Findings
 from swarmcore.comparison.measures import PRECISION
+from swarmcore.comparison.records import checkpoints
 from swarmcore.contracts.conclusion import Figure
-from swarmcore.report.drawing import INK, Drawing, grid_for, new_figure, scale_for, tidy
+from swarmcore.report import drawing
+from swarmcore.report.drawing import INK, LABELLED, Drawing, Margins
 
 MAX_PANELS = 24
 MAX_TITLE_LENGTH = 36
+# How many characters of the legend fit across a figure, and what a key takes of them.
+LEGEND_WIDTH, KEY_WIDTH = 96, 8
 TARGETS = np.geomspace(1e2, PRECISION, 51)
 COLOURS = matplotlib.color_sequences["tab10"]
 
@@ -36,8 +40,8 @@ def _critical_difference(findings: Findings) -> Figure:
     mean_ranks = findings.standings.mean(axis=1)
     order = np.argsort(mean_ranks, kind="stable")
     gap = statistics.critical_difference(*findings.standings.shape)
-    figure = new_figure(1 + 0.3 * len(order))
-    axes = figure.subplots()
+    figure, (axes,) = drawing.new_panels(1, 0.3 + 0.3 * len(order))
+    figure.set_layout_engine("constrained")  # The labels may be of any length.
     for place, number in enumerate(order):
         rank = mean_ranks[number]
         axes.plot([rank - gap / 2, rank + gap / 2], [place] * 2, color=_colour(number), lw=3)
@@ -45,7 +49,6 @@ def _critical_difference(findings: Findings) -> Figure:
     axes.set_yticks(range(len(order)), [findings.optimizers[n] for n in order], parse_math=False)
     axes.set(xlabel="mean rank (1 is the best)", ylim=(len(order) - 0.5, -0.5))
     axes.set_xlim(0.8, len(order) + 0.2)
-    tidy(axes)
     caption = (
         f"Each bar is as long as Nemenyi's critical difference, {gap:.2f}: optimizers whose bars "
         "overlap do not differ by that test. The verdicts come from the paired tests."
@@ -61,34 +64,33 @@ def _targets(findings: Findings, budgets: Sequence[int]) -> Figure:
         assert measure.curves is not None
         reached = (measure.curves[..., None] <= TARGETS).mean(axis=(1, 3))
         shares.append(reached[:, checkpoints(budget).searchsorted(counts, side="right") - 1])
-    figure = new_figure(4)
-    axes = figure.subplots()
+    figure, (axes,) = _with_legend(findings, 1, LABELLED)
     for number, share in enumerate(np.mean(shares, axis=0)):
         axes.plot(counts, share, color=_colour(number), drawstyle="steps-post")
-    axes.set(xscale="log", xlabel="evaluations", ylabel="share of targets reached", ylim=(0, 1.02))
-    tidy(axes)
-    _legend(figure, findings)
+    axes.set(xlabel="evaluations", ylabel="share of targets reached", ylim=(0, 1.02))
+    drawing.log_abscissa(axes, max(budgets))
     return Figure("Targets reached", figure, "Over all runs, and 51 errors from 100 down to 1e-8.")
 
 
 def _convergence(findings: Findings, budgets: Sequence[int]) -> Figure:
-    figure, panels = _panels(findings)
+    figure, panels = _panels(findings, below=0.4)
     for axes, measure, budget in zip(panels, findings.measures, budgets, strict=False):
         assert measure.curves is not None
         bands = measure.sign * statistics.quartiles(measure.curves, axis=1)
         for number, (low, median, high) in enumerate(bands.swapaxes(0, 1)):
             axes.fill_between(checkpoints(budget), low, high, fc=_colour(number), alpha=0.15)
             axes.plot(checkpoints(budget), median, color=_colour(number), lw=1.2)
-        axes.set(xscale="log", xlim=(1, max(budget, 2)))
-        axes.xaxis.minorticks_off()
-        scale_for(axes, bands)
-    figure.supxlabel("evaluations", fontsize="medium")
+        drawing.log_abscissa(axes, budget)
+        axes.set_xlim(1, max(budget, 2))
+        drawing.scale_for(axes, bands)
+    for axes in panels[-drawing.columns_for(len(panels)) :]:
+        axes.set_xlabel("evaluations", fontsize="small")
     caption = "The median of the best so far, with a band between its quartiles."
     return Figure("Convergence", figure, caption + _cut(findings))
 
 
 def _distributions(findings: Findings) -> Figure:
-    figure, panels = _panels(findings)
+    figure, panels = _panels(findings, below=0.1)
     for axes, measure in zip(panels, findings.measures, strict=False):
         medians = measure.sign * statistics.quartiles(measure.losses)[1]
         for number, values in enumerate(measure.values):
@@ -96,36 +98,37 @@ def _distributions(findings: Findings) -> Figure:
             axes.plot(spread, values, ".", color=_colour(number), markersize=5)
             axes.plot([number - 0.35, number + 0.35], [medians[number]] * 2, color="black", lw=1)
         axes.set_xticks([])
-        scale_for(axes, measure.values)
+        drawing.scale_for(axes, measure.values)
     caption = "A dot for each run that did not fail, and a line at the median of all."
     return Figure("Each run's result", figure, caption + _cut(findings))
 
 
-def _panels(findings: Findings) -> tuple[Drawing, list[Axes]]:
+def _panels(findings: Findings, below: float) -> tuple[Drawing, list[Axes]]:
+    """One for each problem, with `below` inches of room under it."""
     count = min(len(findings.problems), MAX_PANELS)
-    down, across = grid_for(count)
-    figure = new_figure(4 if count == 1 else 1 + 1.9 * down)
-    panels = [figure.add_subplot(down, across, number + 1) for number in range(count)]
+    figure, panels = _with_legend(findings, count, Margins(0.75, 0.1, 0.35, below))
     for axes, problem, measure in zip(panels, findings.problems, findings.measures, strict=False):
-        axes.set_title(problem[-MAX_TITLE_LENGTH:], fontsize="small", parse_math=False)
+        # Above the axis's common factor, and ending where the panel ends, however long it is.
+        title = problem[-MAX_TITLE_LENGTH:]
+        axes.set_title(title, loc="right", y=1, pad=12, fontsize="small", parse_math=False)
         axes.set_ylabel(measure.name, fontsize="small")
-        axes.tick_params(which="both", labelsize="small")
-        tidy(axes)
-    _legend(figure, findings)
     return figure, panels
 
 
-def _legend(figure: Drawing, findings: Findings) -> None:
-    lines = [Line2D([], [], color=_colour(number)) for number in range(len(findings.optimizers))]
-    legend = figure.legend(lines, findings.optimizers, loc="outside upper center", ncols=4)
-    legend.set_frame_on(False)
+def _with_legend(findings: Findings, count: int, each: Margins) -> tuple[Drawing, list[Axes]]:
+    labels = findings.optimizers
+    across = max(LEGEND_WIDTH // (KEY_WIDTH + max(map(len, labels))), 1)
+    around = Margins(top=0.1 + 0.22 * math.ceil(len(labels) / across), bottom=0.1)
+    figure, panels = drawing.new_panels(count, 3 if count == 1 else 1.35, each, around)
+    lines = [Line2D([], [], color=_colour(number)) for number in range(len(labels))]
+    legend = figure.legend(lines, labels, loc="upper center", ncols=across, frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
+    return figure, panels
 
 
 def _cut(findings: Findings) -> str:
-    count = len(findings.problems)
-    return f" The first {MAX_PANELS} of {count} problems are shown." if count > MAX_PANELS else ""
+    return drawing.cut(MAX_PANELS, len(findings.problems), "problems")
 
 
 def _colour(number: int) -> ColorType:

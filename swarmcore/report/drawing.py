@@ -1,15 +1,37 @@
-"""The look that the engine's figures share."""
+"""The look that the engine's figures share.
+
+Panels get fixed margins, and ticks plain text: matplotlib's layout engine and its typesetter for
+formulas would take two thirds of the time that drawing takes.
+"""
 
 import io
 import math
+from typing import NamedTuple
 
 import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
 from swarmcore.contracts.optimizer import Floats
 
 INK, PALE, ACCENT = "#1f4e79", "#9db7d0", "#d1495b"
+WIDTH = 8
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+class Margins(NamedTuple):
+    """In inches."""
+
+    left: float = 0
+    right: float = 0
+    top: float = 0
+    bottom: float = 0
+
+
+# Room for an axis's ticks and label, and above them for their common factor.
+LABELLED = Margins(left=0.85, right=0.15, top=0.2, bottom=0.5)
+FLUSH = Margins()
 
 
 class Drawing(matplotlib.figure.Figure):
@@ -21,14 +43,45 @@ class Drawing(matplotlib.figure.Figure):
         return image.getvalue()
 
 
-def new_figure(height: float) -> Drawing:
-    return Drawing(figsize=(8, height), layout="constrained")
+def columns_for(panels: int) -> int:
+    return 2 if panels == 4 else min(panels, 3)
 
 
-def grid_for(panels: int) -> tuple[int, int]:
-    """The rows and columns that hold so many panels."""
-    across = 2 if panels == 4 else min(panels, 3)
-    return math.ceil(panels / across), across
+def new_panels(
+    count: int, height: float, each: Margins = LABELLED, around: Margins = FLUSH
+) -> tuple[Drawing, list[Axes]]:
+    """A figure of `count` panels in rows, each `height` inches high without its margins."""
+    across = columns_for(count)
+    width = (WIDTH - around.left - around.right) / across - each.left - each.right
+    pitch = each.top + height + each.bottom
+    total = around.top + math.ceil(count / across) * pitch + around.bottom
+    figure = Drawing(figsize=(WIDTH, total), layout="none")
+    grid = figure.add_gridspec(
+        math.ceil(count / across),
+        across,
+        left=(around.left + each.left) / WIDTH,
+        right=1 - (around.right + each.right) / WIDTH,
+        top=1 - (around.top + each.top) / total,
+        bottom=(around.bottom + each.bottom) / total,
+        wspace=(each.left + each.right) / width,
+        hspace=(each.top + each.bottom) / height,
+    )
+    return figure, [_tidied(figure.add_subplot(grid[number]), width) for number in range(count)]
+
+
+def _tidied(axes: Axes, width: float) -> Axes:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(which="both", labelsize="small")
+    axes.ticklabel_format(axis="y", scilimits=(-3, 5))
+    axes.locator_params("x", nbins=math.ceil(1.3 * width))
+    axes.locator_params("y", nbins=5)
+    axes.grid(alpha=0.25)
+    return axes
+
+
+def cut(shown: int, count: int, things: str) -> str:
+    """The end of a caption, if some panels were left out."""
+    return f" The first {shown} of {count} {things} are shown." if shown < count else ""
 
 
 def scale_for(axes: Axes, values: Floats) -> None:
@@ -40,9 +93,23 @@ def scale_for(axes: Axes, values: Floats) -> None:
             axes.set_yscale("log")
         else:
             axes.set_yscale("symlog", linthresh=positive.min())
-        axes.yaxis.minorticks_off()  # They would take most of the time that drawing takes.
+        _mark_decades(axes.yaxis)
 
 
-def tidy(axes: Axes) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
+def log_abscissa(axes: Axes, ratio: float) -> None:
+    """A logarithmic horizontal axis for values whose greatest is `ratio` times their least."""
+    axes.set_xscale("log")
+    if ratio >= 100:
+        _mark_decades(axes.xaxis)
+
+
+def _mark_decades(axis: Axis) -> None:
+    axis.minorticks_off()
+    axis.get_major_locator().set_params(numticks=7)
+    axis.set_major_formatter(_power_of_ten)
+
+
+def _power_of_ten(value: float, position: int) -> str:
+    if value <= 0:
+        return "" if value else "0"
+    return "10" + str(round(math.log10(value))).translate(SUPERSCRIPTS)

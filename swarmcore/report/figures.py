@@ -2,18 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from swarmcore.contracts.conclusion import Figure
 from swarmcore.contracts.fitness import Front
 from swarmcore.contracts.optimizer import Floats
 from swarmcore.errors import InputError
-from swarmcore.report.drawing import ACCENT, INK, PALE, grid_for, new_figure, scale_for, tidy
+from swarmcore.report import drawing
+from swarmcore.report.drawing import ACCENT, INK, LABELLED, PALE, Margins
 from swarmcore.search.history import column_name
 from swarmcore.search.result import Columns, Result
 from swarmcore.space.space import Space
@@ -21,7 +22,9 @@ from swarmcore.space.variables import Choice, Integer, Permutation, Real, Variab
 
 MAX_POINTS = 3000
 MAX_PANELS = 12
-MAX_TICK_LENGTH = 16
+MAX_TICKS, MAX_TICK_LENGTH, MAX_LABEL_LENGTH = 8, 16, 30
+# Markers of one colour are drawn far sooner than markers with a colour each.
+SHADES = matplotlib.colormaps["viridis_r"](np.linspace(0, 1, 8))
 
 
 def search_figures(result: Result, space: Space) -> list[Figure]:
@@ -50,12 +53,11 @@ def _sample(history: Columns) -> Columns:
 
 def _front(front: Front, compromise: Floats, sample: Columns) -> Figure:
     names = list(front.objectives)
-    labels = [f"{name} ({way})" for name, way in front.objectives.items()]
-    pairs = list(itertools.combinations(range(len(names)), 2))[:MAX_PANELS]
-    down, across = grid_for(len(pairs))
-    figure = new_figure(4.5 if across == 1 else 0.3 + 2.5 * down)
-    for number, pair in enumerate(pairs):
-        axes = figure.add_subplot(down, across, number + 1)
+    labels = [f"{_short(name, 15)} ({way})" for name, way in front.objectives.items()]
+    pairs = list(itertools.combinations(range(len(names)), 2))
+    count = min(len(pairs), MAX_PANELS)
+    figure, panels = drawing.new_panels(count, 3.8 if count == 1 else 2)
+    for axes, pair in zip(panels, pairs, strict=False):
         axes.plot(*front.fun[:, pair].T, "o", color=INK, markersize=4)
         axes.plot(*compromise[[*pair]], "*", color=ACCENT, markersize=15, mec="white")
         if len(front) > 1:  # Poor candidates must not squeeze the front into a corner.
@@ -64,59 +66,64 @@ def _front(front: Front, compromise: Floats, sample: Columns) -> Figure:
         axes.plot(*(sample[names[j]] for j in pair), ".", color=PALE, ms=3, zorder=1)
         axes.set_xlabel(labels[pair[0]], parse_math=False)
         axes.set_ylabel(labels[pair[1]], parse_math=False)
-        tidy(axes)
     caption = "Dark points are the front, the star its compromise, pale ones other candidates."
-    return Figure("The front", figure, caption)
+    return Figure("The front", figure, caption + drawing.cut(count, len(pairs), "pairs"))
 
 
 def _convergence(history: Columns, sample: Columns) -> Figure:
-    figure = new_figure(3.2)
-    axes = figure.subplots()
+    figure, (axes,) = drawing.new_panels(1, 2.6)
     axes.plot(sample["evaluation"], sample["value"], ".", color=PALE, markersize=3)
     axes.plot(history["evaluation"], history["best"], drawstyle="steps-post", color=INK)
     axes.set(xlabel="evaluation", ylabel="fitness")
-    scale_for(axes, history["value"])
-    tidy(axes)
+    drawing.scale_for(axes, history["value"])
     return Figure(
         "Convergence", figure, "Dots are candidates; the line is the best feasible so far."
     )
 
 
 def _searched_space(result: Result, space: Mapping[str, Variable], sample: Columns) -> Figure:
-    variables = list(space.items())[:MAX_PANELS]
-    down, across = grid_for(len(variables))
-    figure = new_figure(0.5 + 2.2 * down)
-    first = None
-    for number, (name, variable) in enumerate(variables):
-        axes = figure.add_subplot(down, across, number + 1, sharey=first)
-        first = first or axes
-        positions = _positions(axes, variable, [*sample[column_name(name)], result.x[name]])
-        axes.scatter(positions[:-1], sample["value"], 8, sample["evaluation"], cmap="viridis_r")
-        axes.plot(positions[-1], result.fun, "*", color=ACCENT, markersize=13, mec="white")
-        axes.set_xlabel(name, parse_math=False)
-        scale_for(axes, result.history["value"])
-        tidy(axes)
-        if number % across:
-            axes.tick_params(which="both", labelleft=False)
+    variables = dict(itertools.islice(space.items(), MAX_PANELS))
+    each = LABELLED._replace(left=0.15)
+    if any(isinstance(variable, Choice) for variable in variables.values()):
+        each = each._replace(bottom=1.1)
+    around = Margins(left=LABELLED.left - each.left)
+    figure, panels = drawing.new_panels(len(variables), 1.8, each, around)
+    for number, (axes, (name, variable)) in enumerate(zip(panels, variables.items(), strict=True)):
+        place = _abscissa(axes, variable)
+        points = np.column_stack([place(sample[column_name(name)]), sample["value"]])
+        for stage, shade in zip(np.array_split(points, len(SHADES)), SHADES, strict=True):
+            axes.plot(*stage.T, "o", color=shade, markersize=3.5, mew=0)
+        axes.plot(place([result.x[name]]), result.fun, "*", color=ACCENT, ms=13, mec="white")
+        axes.set_xlabel(_short(name, MAX_LABEL_LENGTH), parse_math=False)
+        drawing.scale_for(axes, result.history["value"])
+        if number % drawing.columns_for(len(panels)):
+            axes.tick_params(labelleft=False)
+            axes.yaxis.offsetText.set_visible(False)
         else:
             axes.set_ylabel("fitness")
     caption = (
         "The fitness against each variable. Later candidates are darker; the star is the best."
     )
-    if len(space) > MAX_PANELS:
-        caption += f" The first {MAX_PANELS} of {len(space)} variables are shown."
+    caption += drawing.cut(len(variables), len(space), "variables")
     return Figure("The searched space", figure, caption)
 
 
-def _positions(axes: Axes, variable: Variable, values: list[Any]) -> list[Any]:
-    """Set up the horizontal axis for a variable, and place its values on it."""
+def _abscissa(axes: Axes, variable: Variable) -> Callable[[Any], Any]:
+    """Set up the horizontal axis for a variable. Returns what places its values on it."""
     if isinstance(variable, Choice):
         places = {str(choice): place for place, choice in enumerate(variable.choices)}
-        labels = [label[:MAX_TICK_LENGTH] for label in places]
-        axes.set_xticks(list(places.values()), labels, parse_math=False, rotation=30, ha="right")
-        return [places.get(str(value), math.nan) for value in values]
+        ticks = list(places)[:: math.ceil(len(places) / MAX_TICKS)]
+        labels = [_short(tick, MAX_TICK_LENGTH) for tick in ticks]
+        axes.set_xticks(
+            [places[t] for t in ticks], labels, parse_math=False, rotation=30, ha="right"
+        )
+        return lambda values: [places.get(str(value), math.nan) for value in values]
     if isinstance(variable, Integer):
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        axes.locator_params("x", integer=True)
     elif isinstance(variable, Real) and variable.log:
-        axes.set_xscale("log")
-    return values
+        drawing.log_abscissa(axes, variable.high / variable.low)
+    return np.asarray
+
+
+def _short(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
