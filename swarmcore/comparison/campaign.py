@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from rich import progress
 from rich.console import Console
 
-from swarmcore.comparison.cells import Cell, Runner, evaluated
+from swarmcore.comparison.cells import Cell, Runner, evaluator_of
 from swarmcore.comparison.plan import Plan
+from swarmcore.comparison.records import record_type, width, witnesses
 from swarmcore.contracts.optimizer import Floats
 from swarmcore.errors import InputError
 from swarmcore.evaluation.evaluator import open_evaluator
@@ -23,10 +24,10 @@ from swarmcore.evaluation.scorer import Objective
 from swarmcore.runs.folder import RunFolder, make_folder
 from swarmcore.runs.journal import Header
 from swarmcore.runs.outcomes import WORKER_DIED, Outcomes
-from swarmcore.search.fingerprint import changed, check_unchanged
+from swarmcore.search.fingerprint import check_unchanged
 from swarmcore.search.loop import choose_seed
 from swarmcore.search.progress import Progress
-from swarmcore.search.recheck import POINTS_AFTER_EDIT, TOLERANCE
+from swarmcore.search.recheck import POINTS_AFTER_EDIT, TOLERANCE, can_recheck, confirm, slack_for
 from swarmcore.space.space import Space
 from swarmcore.space.variables import MAX_INTEGER, Integer
 
@@ -47,8 +48,9 @@ class Campaign:
         self._journal = journal = folder.journal()
         self.seed = choose_seed(plan.layout.seed, journal)
         scratch = folder.path.absolute() / SCRATCH if plan.options.executor is None else None
-        self._runner = Runner(plan.cases, plan.entrants, self.seed, scratch)
-        self._width = self._runner.width
+        layout = record_type(plan.cases, journal.header.objectives if journal.header else None)
+        self._runner = Runner(plan.cases, plan.entrants, self.seed, layout, scratch)
+        self._width = width(layout)
         self._done: dict[Cell, Floats] = {}
         self._crashed: dict[Cell, str] = {}
         fingerprint = plan.fingerprint()
@@ -81,7 +83,7 @@ class Campaign:
                 numbers[cell[:3]] = self._done[cell]
             else:
                 causes[cell[:3]] = self._crashed[cell]
-        return Records(numbers.view(self._runner.record)[..., 0], causes)
+        return Records(numbers.view(self._runner.layout)[..., 0], causes)
 
     @contextmanager
     def _scratch(self) -> Iterator[None]:
@@ -152,21 +154,17 @@ class Campaign:
                 )
 
     def _recheck(self, *, edited: bool) -> None:
-        """Score stored bests again, lest two fitnesses be mixed; more of them after an edit."""
+        """Score stored points again, lest two fitnesses be mixed; more of them after an edit."""
         count = POINTS_AFTER_EDIT if edited else 1
         sample = {(cell.case, n % count): cell for n, cell in enumerate(sorted(self._done))}
         for cell in sample.values():
-            label, problem, options = case = self._plan.cases[cell.case]
-            if options.noisy and edited:
-                raise changed(self._journal, "the code of the fitness was edited")
-            if options.noisy:
+            case = self._plan.cases[cell.case]
+            if not can_recheck(self._journal, noisy=case.options.noisy, edited=edited):
                 continue
-            record = self._done[cell].view(self._runner.record)[0]
-            point = record["point"][None, : len(problem.space)].copy()
-            (now,) = evaluated(case, self.seed + cell.repeat, point)
-            before = record["values"][: now.size].squeeze()
-            if not np.allclose(now, before, rtol=TOLERANCE, atol=TOLERANCE**2):
-                raise changed(self._journal, f"{label}: a value was {before}, and is now {now}")
+            best, *others = witnesses(self._done[cell].view(self._runner.layout)[0], case)
+            slack = slack_for(best.values, others[0].values if others else TOLERANCE)
+            with evaluator_of(case, self.seed + cell.repeat) as evaluate:
+                confirm(self._journal, [best, *others], slack, case.cube, evaluate)
 
     def _bar(self) -> progress.Progress:
         return Progress(

@@ -57,7 +57,7 @@ class Findings:
         blocks = "problems" if self.several else "repeats"
         return _too_few(blocks, self.standings.shape[1], len(self.headline))
 
-    @property
+    @cached_property
     def too_few_within(self) -> str | None:
         return _too_few("repeats", self.losses.shape[2], sum(map(len, self.within)))
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from swarmcore.comparison.plan import Case
 from swarmcore.contracts.optimizer import Floats
-from swarmcore.recipe.concluding import problem_seed
+from swarmcore.recipe.problem import problem_seed
 from swarmcore.search.front import signs_of
 
 # Below this, an optimum counts as reached, so that rounding picks no winner.

@@ -11,7 +11,7 @@ from swarmcore.contracts.data import Sample
 from swarmcore.contracts.fitness import Fitness, Found, Item, Output
 from swarmcore.contracts.optimizer import Optimizer
 from swarmcore.errors import RunError
-from swarmcore.recipe.problem import Problem
+from swarmcore.recipe.problem import Problem, problem_seed
 from swarmcore.recipe.variables import VariableSpec, overlay, step_settings
 from swarmcore.recipe.wiring import spread
 from swarmcore.runs.folder import RunFolder
@@ -19,11 +19,6 @@ from swarmcore.search.driver import drive
 from swarmcore.search.fingerprint import plain, settings_fingerprint
 from swarmcore.search.options import Options
 from swarmcore.search.result import Result
-
-
-def problem_seed(seed: int) -> int:
-    """Within the range that every library's `random_state` takes."""
-    return seed % 2**32
 
 
 class FinishedRun:

@@ -23,6 +23,11 @@ from swarmcore.search.options import Options
 from swarmcore.space.space import Space
 
 
+def problem_seed(seed: int) -> int:
+    """Within the range that every library's `random_state` takes."""
+    return seed % 2**32
+
+
 @dataclass(frozen=True)
 class Problem:
     fitness: Fitness
@@ -48,7 +53,7 @@ class Problem:
     def objective(self, options: Options, seed: int) -> Objective:
         return Objective(
             self.space,
-            prepare=partial(self._bound.prepare, seed),
+            prepare=partial(self._bound.prepare, problem_seed(seed)),
             count=len(self.fitness.objectives()) or 1,
             vectorized=self.fitness.vectorized,
             threaded=self.fitness.threaded and not options.constraints,

@@ -16,7 +16,7 @@ from swarmcore.contracts.fitness import Fitness
 from swarmcore.errors import EvaluationLost, RunError
 from swarmcore.evaluation.returns import ReturnError
 from swarmcore.recipe import syntax
-from swarmcore.recipe.concluding import FinishedRun, problem_seed
+from swarmcore.recipe.concluding import FinishedRun
 from swarmcore.recipe.document import Document
 from swarmcore.recipe.functions import FunctionFitness
 from swarmcore.recipe.observers import Observed, Observers
@@ -79,7 +79,7 @@ class Sitting:
 
     def run(self) -> Result:
         loop, options = self._loop, self._options
-        objective = self._problem.objective(options, problem_seed(loop.seed))
+        objective = self._problem.objective(options, loop.seed)
         fitness = self._problem.fitness
         with rescued(loop, self._save, self._hint), _blaming(fitness), warnings.catch_warnings():
             warnings.showwarning = self._note_warning
@@ -105,8 +105,6 @@ class Sitting:
         return replace(conclusion, warnings=[*conclusion.warnings, *run.warnings])
 
     def _save(self, result: Result, conclusion: Conclusion | None = None) -> Result:
-        from swarmcore.report.figures import search_figures  # Only a run needs matplotlib.
-
         conclusion = conclusion or Conclusion()
         told = [*self._problem.notes(), *result.warnings, *conclusion.warnings, *self._warned]
         result = replace(
@@ -122,12 +120,21 @@ class Sitting:
             model = io.BytesIO()
             np.savez(model, allow_pickle=False, **conclusion.arrays)
             self._folder.write(files.MODEL, model.getvalue())
+        self._publish(result, conclusion)
+        # Observers are told once the folder is complete, so their failure is added afterwards.
+        self._observers.tell("swarmcore_run_finished", result=result)
+        if late := [text for text in self._observers.warnings if text not in result.warnings]:
+            result = replace(result, warnings=[*result.warnings, *late])
+            self._publish(result, conclusion)
+        return result
+
+    def _publish(self, result: Result, conclusion: Conclusion) -> None:
+        from swarmcore.report.figures import search_figures  # `check` needs no matplotlib.
+
         figures = [*conclusion.figures, *search_figures(result, self._problem.space)]
         page = render(self._recipe.title, result, result_tables(result), figures, self._text)
         self._folder.write(files.REPORT, page)
         save(self._folder, result)
-        self._observers.tell("swarmcore_run_finished", result=result)
-        return replace(result, warnings=list(dict.fromkeys([*told, *self._observers.warnings])))
 
 
 @contextmanager

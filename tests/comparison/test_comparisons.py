@@ -9,10 +9,11 @@ import pytest
 
 import swarmcore as sc
 from support import COMMAND, contents, write
+from swarmcore.comparison import scratch
 
 SHORT = {"stop.evaluations": 200}
 MODEL = """
-import os, time
+import glob, os, time
 def cost(p):
     with open("calls", "a") as calls:
         calls.write(".")
@@ -32,6 +33,16 @@ def text(p):
     return "1"
 def never(p):
     return 1.0
+def change():
+    return int(os.environ.get("CHANGE", 0))
+def shifting(p):
+    return p["y"] - 0.5 if p["y"] < 0.5 else 1 + change()
+def scaled_plateau(p):
+    return max(-p["x"], 0) * (1 + change())
+def bent_end(p):
+    return p["x"] + change() * (p["x"] > 0.7), -p["x"]
+def journals(p):
+    return -any(glob.glob("runs/*/.unfinished/*.sqlite"))
 """
 
 
@@ -164,7 +175,7 @@ def test_a_killed_comparison_resumes_to_the_same_result(cli, monkeypatch):
 def test_more_repeats_run_only_what_is_new(cli):
     sc.compare(recipe(), out="c")
     assert len(sc.compare("r.yaml", repeats=4, out="c").runs["seed"]) == 8
-    assert calls() == 8 * 30 + 1
+    assert calls() == 8 * 30 + 2  # The best and the first evaluation of one run are repeated.
     assert cli("resume", "c", "--evaluations", 40).code == 0
     assert set(pd.read_csv("c/runs.csv").evaluations) == {40}
 
@@ -174,9 +185,34 @@ def test_mending_a_crash_keeps_the_finished_runs_but_changing_the_values_does_no
     write("model.py", MODEL.replace('raise OverflowError("too far")', "pass"))
     assert json.loads(cli("resume", "c", "--json").out)["failed_runs"] == 0
     write("model.py", MODEL.replace("** 2", "** 4"))
-    assert "a value was" in cli("resume", "c").err
+    assert "the fitness changed" in cli("resume", "c").err
     assert "already holds more" in cli("resume", "c", "--set", "repeats=2").err
     assert "holds a comparison" in cli("predict", "c", "x").err
+
+
+@pytest.mark.parametrize(
+    ("function", "more", "objectives", "message"),
+    [
+        ("cost", "constraints: model.py:shifting", 1, "violation changed"),
+        ("scaled_plateau", "", 1, "fitness changed"),
+        ("bent_end", "", 2, "fitness changed"),
+    ],
+)
+def test_a_change_that_spares_the_best_value_is_refused_too(
+    cli, monkeypatch, function, more, objectives, message
+):
+    settings = {"fitness.objectives": objectives, "x0": {"x": -0.9, "y": 0.9}}
+    sc.compare(recipe(function, more), ["random", "auto"], 1, overrides=settings, out="c")
+    assert cli("resume", "c").code == 0
+    monkeypatch.setenv("CHANGE", "1")
+    assert message in cli("resume", "c").err
+
+
+def test_a_quick_run_makes_no_journal_file_of_its_own(monkeypatch):
+    monkeypatch.setattr(scratch, "COMMIT_SECONDS", 60)
+    assert set(sc.compare(recipe("journals"), repeats=1).runs["value"]) == {0}
+    monkeypatch.setattr(scratch, "COMMIT_SECONDS", 0)
+    assert set(sc.compare(recipe("journals"), repeats=1).runs["value"]) == {-1}
 
 
 @pytest.mark.parametrize("change", ["space.x.high=2", "optimizers.0.inertia=0.1", "seed=1"])

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -52,4 +53,6 @@ def test_a_failing_observer_ends_neither_the_run_nor_another_observer(install, s
     assert result.success
     (warning,) = result.warnings
     assert warning.startswith('the observer "a-clumsy" of clumsy failed')
+    assert json.loads((result.folder / "result.json").read_text())["warnings"] == [warning]
+    assert "a-clumsy" in (result.folder / "report.html").read_text()
     assert len(sys.modules["tracker"].events) == 4
