@@ -35,6 +35,8 @@ class Batch:
 
     columns: Mapping[str, NDArray[Any]]
     candidate: Callable[[dict[str, Any]], Candidate]
+    map: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map
+    """As the built-in one. For a `threaded` fitness, idle workers take over some of the items."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

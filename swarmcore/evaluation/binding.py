@@ -7,6 +7,7 @@ from typing import Any
 from swarmcore.contracts.fitness import Batch, Candidate, Fitness
 from swarmcore.contracts.pipeline import Pipeline
 from swarmcore.evaluation.scorer import Function
+from swarmcore.evaluation.sharing import share
 
 
 @dataclass(frozen=True)
@@ -24,5 +25,5 @@ class BoundFitness:
     def prepare(self, seed: int) -> Function:
         scorer = self.fitness.prepare(self.data, seed)
         if self.fitness.vectorized:
-            return lambda columns: scorer(Batch(columns, self.candidate))
+            return lambda columns: scorer(Batch(columns, self.candidate, share))
         return lambda params: scorer(self.candidate(params))

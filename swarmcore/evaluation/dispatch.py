@@ -4,11 +4,12 @@ import math
 import queue
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import NamedTuple
 
 from swarmcore.contracts.optimizer import Indices
 from swarmcore.evaluation.scorer import Objective
+from swarmcore.evaluation.sharing import sharing_threads
 from swarmcore.runs.outcomes import Outcomes
 from swarmcore.space.space import Rows
 
@@ -32,7 +33,7 @@ class Dispatcher:
         self._backend = backend
         self._objective = objective
         self._singly = singly
-        self._threads = ThreadPoolExecutor(backend.callers or backend.width, "swarmcore")
+        self._threads = sharing_threads(backend.callers or backend.width)
         self._seconds_each = math.inf
 
     def evaluate(self, rows: Rows, indices: Indices) -> Iterator[Outcomes]:
@@ -47,7 +48,7 @@ class Dispatcher:
         for _ in pieces:
             outcomes = finished.get().result()
             done += len(outcomes.indices)
-            yield outcomes
+            yield outcomes.copy()  # An executor may hand back read-only arrays.
         worker_seconds = (time.monotonic() - began) * min(self._backend.width, len(pieces))
         self._seconds_each = (worker_seconds + 1e-9) / max(done, 1)
 
