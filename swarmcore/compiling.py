@@ -1,16 +1,28 @@
-"""Importing this makes Numba's first, slow run of a kernel announce itself, and always work."""
+"""How kernels are compiled. Importing this makes the slow first run announce itself, and work."""
 
 import atexit
 import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from typing import Any
 
 import numba
 from numba.core import event
 
 NOTICE = "swarmcore is compiling the kernels that this run needs. Later runs find them cached."
+
+
+@cache
+def unchecked(kernel: Any, signature: str) -> Callable[..., Any]:
+    """The kernel for one signature, without the look at each argument that doubles a call's cost.
+
+    An array of another type or layout would be misread, so it is only for the engine's own.
+    """
+    return kernel.compile(signature)  # type: ignore[no-any-return]
 
 
 class _Announcer(event.Listener):

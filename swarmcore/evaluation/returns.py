@@ -3,7 +3,7 @@
 import math
 import numbers
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -11,9 +11,10 @@ import numpy as np
 
 from swarmcore.contracts.optimizer import Floats
 from swarmcore.errors import InputError
-from swarmcore.runs.outcomes import values_shape
 
 _DOUBLE = np.dtype(np.float64)
+_FLOATS = {float, np.float64}
+_NUMBERS: Any = (float, int, numbers.Real, Decimal)
 
 
 class ReturnError(InputError):
@@ -21,7 +22,7 @@ class ReturnError(InputError):
 
 
 def one_value(returned: Any) -> float:
-    if isinstance(returned, numbers.Real | Decimal):
+    if isinstance(returned, _NUMBERS):
         return float(returned)
     array = _numbers(returned, "biuf")
     if array is None or array.size != 1:
@@ -36,13 +37,20 @@ def one_value(returned: Any) -> float:
 
 def several_values(
     returned: Any, objectives: int, subject: str = "the fitness must return"
-) -> Floats:
+) -> Sequence[float]:
     """One NaN will do for a failure."""
+    listed = returned.tolist() if type(returned) is np.ndarray else returned
+    if (
+        type(listed) in (tuple, list)
+        and len(listed) == objectives
+        and _FLOATS.issuperset(map(type, listed))
+    ):
+        return tuple(listed)
     array = _numbers(returned, "biuf")
     if array is not None and array.shape == (objectives,):
-        return array
+        return tuple(array)
     if isinstance(returned, float) and not math.isfinite(returned):
-        return np.full(objectives, returned)
+        return [returned] * objectives
     raise ReturnError(
         f"{subject} a number for each objective, shape ({objectives},), got {_show(returned)}"
     )
@@ -51,49 +59,52 @@ def several_values(
 def many_values(
     returned: Any, count: int, objectives: int = 1, subject: str = "the fitness must return"
 ) -> Floats:
+    shape = (count,) if objectives == 1 else (count, objectives)
+    if type(returned) is np.ndarray and returned.dtype is _DOUBLE and returned.shape == shape:
+        return returned.copy()
     array = _numbers(returned, "biuf")
-    if array is not None and objectives == 1 and array.shape in ((count,), (count, 1)):
-        return array if array.ndim == 1 else array.reshape(count)
-    if array is not None and array.shape == (count, objectives):
-        return array
+    if array is not None and array.shape in (shape, (count, objectives)):
+        return array.reshape(shape)
     each = "a number" if objectives == 1 else f"{objectives} numbers"
     raise ReturnError(
-        f"{subject} {each} for each of the {count} candidates, "
-        f"shape {values_shape(count, objectives)}, got {_show(returned)}"
+        f"{subject} {each} for each of the {count} candidates, shape {shape}, got {_show(returned)}"
     )
 
 
-def violations(constraints: Iterable[Any], count: int | None = None) -> Any:
-    """The sum of the positive constraint values: of one candidate, or of each of `count`."""
-    total: Any = 0.0 if count is None else np.zeros(count)
-    for returned in constraints:
-        if count is None and isinstance(returned, float):
-            total += 0.0 if returned <= 0 else returned
-            continue
-        # True would count as 1, which is the opposite of what its author meant.
-        array = _numbers(returned, "iuf")
-        if array is None or (count is not None and array.shape[:1] != (count,)):
-            shape = "" if count is None else f", shape ({count},) or ({count}, m)"
-            raise ReturnError(
-                f"a constraint must return numbers that are <= 0 where it is met{shape}, "
-                f"got {_show(returned)}"
-            )
-        excess = np.maximum(array, 0)
-        total = total + (excess.sum() if count is None else excess.reshape(count, -1).sum(axis=1))
-    return total
+def violation(returned: Any) -> float:
+    """The sum of the positive values among those that a constraint gave for one candidate."""
+    if isinstance(returned, float):
+        return 0.0 if returned <= 0 else returned
+    return float(_excess(returned).sum())
+
+
+def violations(returned: Any, count: int) -> Floats:
+    """The same for each of `count` candidates."""
+    excess = _excess(returned, count)
+    return excess if excess.ndim == 1 else excess.reshape(count, -1).sum(axis=1)
+
+
+def _excess(returned: Any, count: int | None = None) -> Floats:
+    # True would count as 1, which is the opposite of what its author meant.
+    array = _numbers(returned, "iuf")
+    if array is None or (count is not None and array.shape[:1] != (count,)):
+        shape = "" if count is None else f", shape ({count},) or ({count}, m)"
+        raise ReturnError(
+            f"a constraint must return numbers that are <= 0 where it is met{shape}, "
+            f"got {_show(returned)}"
+        )
+    return np.maximum(array, 0.0)
 
 
 def _numbers(returned: Any, kinds: str) -> Floats | None:
     """A copy, because the function may use its buffer again."""
-    if type(returned) is np.ndarray and returned.dtype is _DOUBLE:
-        return returned.copy()
     try:
         array = np.asarray(returned)
-        if array.dtype == object:
+        if array.dtype.kind == "O":
             array = np.array(array.tolist())
     except ValueError:
         return None
-    return array.astype(np.float64) if array.dtype.kind in kinds else None
+    return array.astype(np.float64, order="C") if array.dtype.kind in kinds else None
 
 
 def _show(returned: Any) -> str:

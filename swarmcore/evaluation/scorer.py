@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from operator import methodcaller
 from time import monotonic
 from typing import Any
 
@@ -21,9 +21,6 @@ Function = Callable[[Any], Any]
 # A scorer reports back this often, so that finished work reaches the journal and the stop rules.
 REPORT_SECONDS = 0.2
 MAX_CAUSE_LENGTH = 300
-
-# Shared between batches, and never written to.
-_unviolated = lru_cache(8)(np.zeros)
 
 
 @dataclass(frozen=True)
@@ -53,30 +50,35 @@ class Scorer:
     def prepare(self) -> Function:
         with self._preparing:
             if self._function is None:
-                self._function = _constrained(self._objective)
+                self._function = self._objective.prepare()
         return self._function
 
-    def score(self, rows: Rows, indices: Indices) -> Outcomes:
-        """Outcomes for the first of `rows`: all of them, unless that takes long or one raises."""
-        function = self._function or self.prepare()
-        if self._objective.vectorized:
-            return self._together(function, rows, indices)
-        return self._one_by_one(function, rows, indices)
+    @property
+    def score(self) -> Callable[[Rows, Indices], Outcomes]:
+        """Outcomes for the first of some rows: all, unless that takes long or one raises."""
+        return self._together if self._objective.vectorized else self._one_by_one
 
-    def _one_by_one(self, function: Function, rows: Rows, indices: Indices) -> Outcomes:
+    def _one_by_one(self, rows: Rows, indices: Indices) -> Outcomes:
+        function = self._function or self.prepare()
+        space, constraints = self._objective.space, self._objective.constraints
         objectives = self._objective.count
         ready = float if objectives == 1 else ()
+        copy = _copy if space.permutations else methodcaller("copy")
         values: list[Any] = []
         violations = np.zeros(len(rows))
         causes = {}
         raised = culprit = None
         due = monotonic() + REPORT_SECONDS
-        for candidate in self._objective.space.candidates(rows):
+        for candidate in space.candidates(rows):
             try:
+                for constraint in constraints:
+                    limit = constraint(copy(candidate))
+                    if not (isinstance(limit, float) and limit <= 0):
+                        violations[len(values)] += returns.violation(limit)
                 value = function(candidate)
                 if not isinstance(value, ready):
                     if isinstance(value, Score):
-                        violations[len(values)] = returns.violations(value.constraints)
+                        violations[len(values)] += sum(map(returns.violation, value.constraints))
                         value = value.value
                     if objectives == 1:
                         value = returns.one_value(value)
@@ -87,6 +89,7 @@ class Scorer:
                     raised, culprit = error, int(indices[len(values)])
                     break
                 value = np.nan if objectives == 1 else [np.nan] * objectives
+                violations[len(values)] = 0
                 causes[int(indices[len(values)])] = describe(error)
             values.append(value)
             if monotonic() > due:
@@ -97,28 +100,33 @@ class Scorer:
             indices, violations = indices[:done], violations[:done]
         return Outcomes(indices, numbers, violations, causes, raised, culprit)
 
-    def _together(self, function: Function, rows: Rows, indices: Indices) -> Outcomes:
-        count, objectives = len(rows), self._objective.count
+    def _together(self, rows: Rows, indices: Indices) -> Outcomes:
+        function = self._function or self.prepare()
+        objective, count = self._objective, len(rows)
         # The fitness may overwrite its argument, and a skipped error needs the rows again.
-        argument = self._objective.space.batch(rows.copy() if self._objective.skip_errors else rows)
+        argument = objective.space.batch(rows.copy() if objective.skip_errors else rows)
         try:
+            violations = np.zeros(count)
+            for constraint in objective.constraints:
+                violations += returns.violations(constraint(_copy(argument)), count)
             values = function(argument)
             if isinstance(values, Score):
-                values, violations = values.value, returns.violations(values.constraints, count)
-            else:
-                violations = _unviolated(count)
-            return Outcomes(indices, returns.many_values(values, count, objectives), violations, {})
+                for limits in values.constraints:
+                    violations += returns.violations(limits, count)
+                values = values.value
+            values = returns.many_values(values, count, objective.count)
+            return Outcomes(indices, values, violations, {})
         except BaseException as error:
             if not self._skips(error):
                 return halt(error)
             if count == 1:
-                return failure(int(indices[0]), describe(error), objectives)
+                return failure(int(indices[0]), describe(error), objective.count)
         # Halving finds the candidates that raise, so that they alone fail.
         half = count // 2
-        first = self._together(function, rows[:half], indices[:half])
+        first = self._together(rows[:half], indices[:half])
         if first.error:
             return first
-        second = self._together(function, rows[half:], indices[half:])
+        second = self._together(rows[half:], indices[half:])
         return replace(merge([first, second]), error=second.error)
 
     def _skips(self, error: BaseException) -> bool:
@@ -131,23 +139,8 @@ def describe(error: BaseException) -> str:
     return f"{kind}{error}".removesuffix(": ")[:MAX_CAUSE_LENGTH]
 
 
-def _constrained(objective: Objective) -> Function:
-    """The prepared fitness, returning the objective's constraints along with its own."""
-    function = objective.prepare()
-    if not objective.constraints:
-        return function
-
-    def score(argument: Any) -> Score:
-        limits = [constraint(_copy(argument)) for constraint in objective.constraints]
-        result = function(argument)
-        if isinstance(result, Score):
-            return Score(result.value, [*result.constraints, *limits])
-        return Score(result, limits)
-
-    return score
-
-
 def _copy(argument: Any) -> Any:
+    """For a constraint, which may overwrite its argument."""
     if isinstance(argument, dict):
         return {name: _copy(value) for name, value in argument.items()}
-    return argument.copy() if isinstance(argument, np.ndarray) else argument
+    return argument.copy() if isinstance(argument, np.ndarray | list) else argument

@@ -17,7 +17,7 @@ NEVER = 2**60
 
 
 def new_stream(rng: np.random.Generator) -> Stream:
-    return rng.integers(2**62, size=1)
+    return np.array([rng.integers(2**62)])
 
 
 @njit(cache=True, nogil=True, inline="always")

@@ -39,7 +39,7 @@ def fly(
     """
     size, dimension = positions.shape
     best = champion(best_values, best_violations)
-    c1, c2, kept = cognitive / FACES, social / FACES, SPEED_KEPT[boundary]
+    c1, c2 = cognitive / FACES, social / FACES
     leaders = leaders_of(informers, best, best_values, best_violations)
     rolled = dice(stream, size + 2 * positions.size)
     lots, r = rolled[:size], rolled[size : size + 2 * positions.size].reshape(2, size, dimension)
@@ -48,20 +48,27 @@ def fly(
         same, first_r1, first_r2 = lots[i] < straight * FACES, r[0, i, 0], r[1, i, 0]
         for j in range(dimension):
             x, r1, r2 = positions[i, j], r[0, i, j], r[1, i, j]
-            v = (
+            velocities[i, j] = (
                 inertia * velocities[i, j]
                 + c1 * (first_r1 if same else r1) * (bests[i, j] - x)
                 + c2 * (first_r2 if same else r2) * (bests[leader, j] - x)
             )
-            v = min(max(v, -max_velocity), max_velocity)
-            positions[i, j], velocities[i, j] = _inside(x + v, v, boundary, kept)
+    _move(positions.reshape(-1), velocities.reshape(-1), max_velocity, boundary)
     return best_violations[best], best_values[best]
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _inside(x: float, v: float, boundary: int, kept: float) -> tuple[float, float]:
-    """A position and velocity after the boundary rule. No step is longer than the cube."""
-    wall = min(max(x, 0.0), 1.0)
-    # Selections, not branches, so that the loop around them is vectorised.
-    held = 2 * wall - x if boundary == REFLECT else x + 1 - 2 * wall if boundary == WRAP else wall
-    return (x if x == wall else held), (v if x == wall else kept * v)
+@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
+def _move(positions: Floats, velocities: Floats, max_velocity: float, boundary: int) -> None:
+    """Step along the velocities and apply the boundary rule. No step is longer than the cube.
+
+    The arrays are flat and the rules are selections, not branches, so that the loop is vectorised.
+    """
+    kept = SPEED_KEPT[boundary]
+    for k in range(len(positions)):
+        v = min(max(velocities[k], -max_velocity), max_velocity)
+        x = positions[k] + v
+        wall = min(max(x, 0.0), 1.0)
+        mirrored, wrapped = 2 * wall - x, x + 1 - 2 * wall
+        held = mirrored if boundary == REFLECT else wrapped if boundary == WRAP else wall
+        positions[k] = x if x == wall else held
+        velocities[k] = v if x == wall else kept * v

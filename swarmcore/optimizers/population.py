@@ -29,8 +29,10 @@ def first_population(
     """Evaluate the start points, filled up with uniform ones, and return the best `size`."""
     check_size(task, size)
     filling = rng.random((max(size - len(task.starts), 0), task.dimension))
-    points = np.vstack([task.starts, filling])
+    points = np.concatenate([task.starts, filling])
     scores = yield points
+    if len(points) == size:
+        return points, scores
     kept = np.sort(scores.order()[:size])
     return points[kept], taken(scores, kept)
 
@@ -47,8 +49,13 @@ def taken(scores: Scores, members: Indices) -> Scores:
 
 def all_tie(scores: Scores) -> bool:
     """Whether nothing but rounding tells the members apart."""
-    ends = ((column.min().item(), column.max().item()) for column in scores)
-    return all(high <= low + ROUNDING * abs(low) for low, high in ends)
+    return _level(scores.values) and _level(scores.violations)
+
+
+@njit(cache=True)
+def _level(numbers: Floats) -> bool:
+    lowest = numbers.min()
+    return bool(numbers.max() <= lowest + ROUNDING * abs(lowest))
 
 
 @njit(cache=True, nogil=True, inline="always")

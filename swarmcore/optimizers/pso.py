@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from swarmcore.compiling import unchecked
 from swarmcore.contracts.hooks import hookimpl
 from swarmcore.contracts.optimizer import Floats, Indices, Moves, Optimizer, Task
 from swarmcore.optimizers.draws import Stream, new_stream
@@ -53,22 +54,22 @@ class PSO(Optimizer):
         boundary, rewired = BOUNDARIES.index(self.boundary), self.topology == "random"
         size, patience = self.population, self.restart_after or math.inf
         scheduled, spent = self.final_inertia is not None, 0
+        advance = unchecked(_advance, _ADVANCE_TYPES)
         for run in restarts(task):
-            points, (values, violations) = yield from first_population(run, size, rng)
+            points, scores = yield from first_population(run, size, rng)
             spent += max(size, len(run.starts))
             swarm = np.array([points, (rng.random(points.shape) - points) / 2, points])
-            positions, memory = swarm[0], np.array([values, violations])
+            memory = np.array([*scores, *scores], float)
+            positions, values, violations = swarm[0], memory[0], memory[1]
             informers, idle = neighbourhoods(self.topology, size, stream), -1
             while True:
                 if scheduled:
                     weights[0] = self._inertia_at(spent / task.budget)
-                gained = advance(
-                    swarm, memory, values, violations, informers, weights, boundary, rewired, stream
-                )
+                gained = advance(swarm, memory, informers, weights, boundary, rewired, stream)
                 idle = 0 if gained else idle + 1
                 if idle >= patience:
                     break
-                values, violations = yield positions
+                values[...], violations[...] = yield positions
                 spent += size
 
     def _inertia_at(self, progress: float) -> float:
@@ -76,12 +77,13 @@ class PSO(Optimizer):
         return self.inertia + min(progress, 1) * (self.final_inertia - self.inertia)
 
 
-@njit(cache=True, nogil=True)
-def advance(
+_ADVANCE_TYPES = "(f8[:, :, ::1], f8[:, ::1], i8[:, ::1], f8[::1], i8, b1, i8[::1])"
+
+
+@njit(cache=True)
+def _advance(
     swarm: Floats,
     memory: Floats,
-    values: Floats,
-    violations: Floats,
     informers: Indices,
     weights: Floats,
     boundary: int,
@@ -90,10 +92,11 @@ def advance(
 ) -> bool:
     """Take in the scores and fly on, in one call. True if the swarm's best has improved.
 
-    `swarm` stacks positions, velocities and own bests; `memory`, the bests' values and violations.
+    `swarm` stacks positions, velocities and own bests; `memory`, the values and violations of
+    the positions and then of the bests.
     """
     positions, velocities, bests = swarm[0], swarm[1], swarm[2]
-    best_values, best_violations = memory[0], memory[1]
+    values, violations, best_values, best_violations = memory[0], memory[1], memory[2], memory[3]
     old, new = champion(best_values, best_violations), champion(values, violations)
     gained = beats(values[new], violations[new], best_values[old], best_violations[old])
     remember(positions, values, violations, bests, best_values, best_violations)

@@ -26,6 +26,11 @@ class Outcomes:
     culprit: int | None = None
     """The place of the candidate that raised it, if one did."""
 
+    def copy(self) -> "Outcomes":
+        """With numbers of its own, since counting outcomes turns theirs into scores."""
+        values, violations = self.values.copy(), self.violations.copy()
+        return Outcomes(self.indices, values, violations, self.causes, self.error, self.culprit)
+
 
 def failure(index: int, cause: str, objectives: int) -> Outcomes:
     values = np.full(values_shape(1, objectives), np.nan)

@@ -37,6 +37,7 @@ class Search:
             )
             journal = self._folder.journal() if self._folder else None
             self._loop = Loop(self._space, options, maximize, journal)
+            self._questions = self._loop.questions()
             self._advance()
             unless_started.pop_all()
 
@@ -63,8 +64,9 @@ class Search:
         if (count := len(self._loop.objectives)) and isinstance(values, list | tuple):
             values = [returns.several_values(row, count, "tell needs") for row in values]
         numbers = returns.many_values(values, len(indices), count or 1, "tell needs")
-        violations = returns.violations([] if constraints is None else [constraints], len(indices))
-        self._loop.record(Outcomes(indices, numbers, np.asarray(violations), {}))
+        limits = np.zeros(len(indices)) if constraints is None else constraints
+        violations = returns.violations(limits, len(indices))
+        self._loop.record(Outcomes(indices, numbers, violations, {}))
         if self._folder:
             self._loop.commit()
         self._advance()
@@ -88,7 +90,7 @@ class Search:
 
     def _advance(self) -> None:
         self._asked = None  # If the callback raises, the told batch must not be asked again.
-        self._asked = self._loop.ask()
+        self._asked = next(self._questions, None)
         if self.done:
             self.close()
 

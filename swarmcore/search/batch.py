@@ -1,36 +1,32 @@
-"""The batch that is out for evaluation."""
+"""The batch that is out for evaluation.
 
+Its outcomes arrive in pieces, from the journal, the cache and workers, in any order.
+"""
+
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from swarmcore.contracts.optimizer import Floats, Indices
 from swarmcore.runs.outcomes import Outcomes
-from swarmcore.space.space import Rows
+
+Batch = tuple[int, Floats, list[Outcomes]]
+"""How many evaluations came before it, its points, and the pieces that have arrived."""
 
 # Shared between batches, and never written to.
-_places = lru_cache(8)(np.arange)
+places = lru_cache(8)(np.arange)
 
 
-class OpenBatch:
-    """Outcomes arrive in pieces, from the journal, the cache and workers, in any order."""
+def answered(pieces: Sequence[Outcomes]) -> int:
+    return sum(len(piece.indices) for piece in pieces)
 
-    __slots__ = ("first", "missing_count", "pieces", "points", "rows", "size")
 
-    def __init__(self, first: int, points: Floats, rows: Rows) -> None:
-        self.first = first
-        """How many evaluations the search had counted before this batch."""
-        self.points = points
-        self.rows = rows
-        self.pieces: list[Outcomes] = []
-        self.size = self.missing_count = len(points)
-
-    def add(self, outcomes: Outcomes) -> None:
-        self.pieces.append(outcomes)
-        self.missing_count -= len(outcomes.indices)
-
-    def missing(self) -> Indices:
-        indices = _places(self.size)
-        if not self.pieces:
-            return indices
-        return np.delete(indices, np.concatenate([piece.indices for piece in self.pieces]))
+def missing(size: int, pieces: Sequence[Outcomes]) -> Indices:
+    """The places that none of the pieces covers."""
+    everything: Indices = places(size)
+    if not pieces:
+        return everything
+    if answered(pieces) == size:
+        return everything[:0]
+    return np.delete(everything, np.concatenate([piece.indices for piece in pieces]))

@@ -33,16 +33,17 @@ def drive(
             admitted()
         if loop.journal:
             stack.callback(loop.commit)
-        if options.progress and loop.ask():
+        questions, timed = loop.questions(), loop.referee.timed
+        if options.progress and next(questions, None):
             from swarmcore.search.progress import progress_bar
 
             stack.enter_context(progress_bar(loop))
-        while asked := loop.ask():
-            for outcomes in evaluate(*asked):
+        for rows, indices in questions:
+            for outcomes in evaluate(rows, indices):
                 loop.record(outcomes)
                 if outcomes.error is not None:
                     raise _located(outcomes.error, outcomes.culprit, loop)
-                if loop.referee.timed and loop.referee.out_of_time():
+                if timed and loop.referee.out_of_time():
                     break
 
 

@@ -1,7 +1,7 @@
 """The one loop: ask, decode, evaluate, record, tell. Its caller does the evaluating."""
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from swarmcore.contracts.optimizer import Indices, Scores
@@ -9,7 +9,7 @@ from swarmcore.errors import InputError
 from swarmcore.runs.journal import Header, Journal
 from swarmcore.runs.outcomes import Outcomes, merge
 from swarmcore.search import replay
-from swarmcore.search.batch import OpenBatch
+from swarmcore.search.batch import Batch, answered, missing, places
 from swarmcore.search.fingerprint import check_unchanged, plain, search_fingerprint
 from swarmcore.search.front import Compromise, FrontTally
 from swarmcore.search.history import History
@@ -26,11 +26,14 @@ from swarmcore.space.space import Rows, Space
 # How many of the best stored points a restarted optimizer begins from.
 RESTART_POINTS = 10
 
+Question = tuple[Rows, Indices]
+"""Rows to evaluate, and their places in the batch."""
+
 
 class Loop:
     """A search from its first batch to its reason for stopping."""
 
-    _batch: OpenBatch | None
+    _batch: Batch
     _replay: replay.Replay
 
     def __init__(
@@ -47,7 +50,7 @@ class Loop:
     ) -> None:
         """`problem` adds to the fingerprint; `name` gives the optimizer its own random stream."""
         self.options, self.maximize, self.journal, self.name = options, maximize, journal, name
-        self.code, self._compromise, self._callback = code, compromise, options.callback
+        self.code, self._compromise = code, compromise
         self.objectives = options.several(maximize)
         """Empty unless there are several."""
         self.cube = Cube(space, space.rows(options.x0))
@@ -67,37 +70,30 @@ class Loop:
             self._join(journal, plain(fingerprint))
         self._begin()
 
-    def ask(self) -> tuple[Rows, Indices] | None:
-        """Rows to evaluate and their places in the batch, or None once the search has stopped."""
+    def questions(self) -> Iterator[Question]:
+        """What to evaluate, until the search stops. What is not recorded is asked again."""
         while self.reason is None:
-            batch = self._batch or self._open()
-            if batch is None:
-                continue
-            if not batch.missing_count or (self.referee.timed and self.referee.out_of_time()):
-                self._close(batch)
-                continue
-            self.referee.start_clock()
-            missing = batch.missing()
-            if self._memory:
-                known, missing = self._memory.recall(missing)
-                self.record(known)
-            if len(missing):
-                return (batch.rows if len(missing) == batch.size else batch.rows[missing]), missing
+            try:
+                yield from self._turn()
+            except replay.Diverged:
+                assert self.journal is not None
+                self.journal.begin_segment()
+                self._begin()
         if self.journal:
             self.commit()
-        return None
 
     def record(self, outcomes: Outcomes) -> None:
         """Take in outcomes for some of the rows that were asked for."""
-        batch = self._batch
-        assert batch is not None
-        if not len(outcomes.indices):
+        first, points, pieces = self._batch
+        if not (count := len(outcomes.indices)):
             return
-        self._accept(batch, outcomes)
-        self.added += len(outcomes.indices)
+        pieces.append(outcomes)
+        self.added += count
+        if self._memory:
+            self._memory.learn(outcomes)
         if self.journal:
             self.journal.seconds = self.referee.seconds()
-            self.journal.append(batch.first - self._segment_start, batch.points, outcomes)
+            self.journal.append(first - self._segment_start, points, outcomes.copy())
 
     def commit(self) -> None:
         assert self.journal is not None
@@ -106,22 +102,20 @@ class Loop:
 
     def candidate(self, index: int) -> Any:
         """A candidate of the open batch, decoded afresh."""
-        assert self._batch is not None
-        return self.cube.space.candidate(self.cube.decode(self._batch.points[[index]])[0])
+        _, points, _ = self._batch
+        return self.cube.space.candidate(self.cube.decode(points[[index]])[0])
 
     def progress(self) -> int:
-        batch = self._batch
-        if batch is None:
-            return self.tally.evaluated
-        return batch.first + batch.size - batch.missing_count
+        first, _, pieces = self._batch
+        return first + answered(pieces)
 
     def abandon(self) -> None:
         """End the search early, and count what had finished of the open batch."""
-        batch, self._batch = self._batch, None
+        first, _, _ = self._batch
         if self.stored and not self._replay.finished:
             self.tally = self.stored
-        elif batch and batch.pieces and batch.first == self.tally.evaluated:
-            self._count(batch)
+        elif first == self.tally.evaluated:
+            self._count()
 
     def result(self, unfinished: str | None = None) -> Result:
         """The best so far. `unfinished` says why the search has not reached a stop rule."""
@@ -174,65 +168,81 @@ class Loop:
         rng = optimizer_rng(self.seed, self.name, segment)
         self._proposer = Proposer(self.options.optimizer, task, rng)
         self._replay = replay.Replay(self.journal.blocks(segment) if self.journal else iter(()))
-        self._scores: Scores | None = None
-        self._batch = None
+        self._batch = self._segment_start, starts[:0], []
         if segment and self._replay.finished:
             self.reason = self.referee.reason(self.tally)
 
-    def _open(self) -> OpenBatch | None:
-        """None if the optimizer has finished, or has just been restarted."""
-        points = self._proposer.propose(self._scores)
-        if points is None:
-            if self._replay.finished:
+    def _turn(self) -> Iterator[Question]:
+        """The loop, for one life of the optimizer."""
+        proposer, cube, tally, referee = self._proposer, self.cube, self.tally, self.referee
+        watched = self.watch is not None or self.options.callback is not None
+        scores, first, at_once = None, tally.evaluated, False
+        while self.reason is None:
+            points = proposer.propose(scores)
+            if points is None:
+                self._replay.expect_end()
                 self.reason = "the optimizer finished"
-            else:
-                self._restart()
-            return None
-        first = self.tally.evaluated
-        if first + len(points) > self.referee.budget:
-            points = points[: int(self.referee.budget) - first]
-        try:
-            batch = self._batch = OpenBatch(first, points, self.cube.decode(points))
-        except ValueError as error:
-            raise InputError(f"{self._proposer.name}: {error}") from None
-        if self._memory:
-            self._memory.open(batch.rows)
-        if not self._replay.finished:
+                return
+            size = len(points)
+            if first + size > referee.budget:
+                size = int(referee.budget) - first
+                points = points[:size]
             try:
-                for outcomes in self._replay.answers(first - self._segment_start, points):
-                    self._accept(batch, outcomes)
-            except replay.Diverged:
-                self._restart()
-        return self._batch
+                rows = cube.decode(points)
+            except ValueError as error:
+                raise InputError(f"{proposer.name}: {error}") from None
+            pieces: list[Outcomes] = []
+            self._batch = first, points, pieces
+            # Most batches are asked for and answered whole, and a quick fitness feels any detour.
+            if at_once:
+                yield rows, places(size)
+            if pieces and len(pieces[0].indices) == size:
+                scores = tally.add(points, pieces[0])
+            else:
+                yield from self._complete(rows)
+                scores = self._count()
+                at_once = self._can_ask_at_once()
+            first += size
+            # A stored batch was paid for, whatever the rules now say.
+            if (watched or first >= referee.quiet_until) and self._replay.finished:
+                self._judge()
 
-    def _restart(self) -> None:
-        """Keep every stored evaluation, and go on from the best of them in a new segment."""
-        assert self.journal is not None
-        self.journal.begin_segment()
-        self._begin()
-
-    def _accept(self, batch: OpenBatch, outcomes: Outcomes) -> None:
-        batch.add(outcomes)
+    def _complete(self, rows: Rows) -> Iterator[Question]:
+        """Fill the open batch from the journal, from memory and by asking, while there is time."""
+        first, points, pieces = self._batch
+        if not self._replay.finished:
+            pieces += self._replay.answers(first - self._segment_start, points)
         if self._memory:
-            self._memory.learn(outcomes)
+            self._memory.open(rows, pieces)
+        while len(wanted := missing(len(rows), pieces)) and not self.referee.out_of_time():
+            self.referee.start_clock()
+            if self._memory:
+                known, wanted = self._memory.recall(wanted)
+                self.record(known)
+            if len(wanted):
+                yield (rows if len(wanted) == len(rows) else rows[wanted]), wanted
 
-    def _close(self, batch: OpenBatch) -> None:
-        self._scores = self._count(batch) if batch.pieces else None
-        self._batch = None
-        if not self._replay.finished:  # A stored batch was paid for, whatever the rules now say.
-            return
+    def _can_ask_at_once(self) -> bool:
+        """Nothing else could answer, the clock runs, and it cannot end the search."""
+        return self.added > 0 and self._replay.finished and not (self._memory or self.referee.timed)
+
+    def _count(self) -> Scores | None:
+        """Add what has finished of the open batch to the tally, in the batch's order."""
+        _, points, pieces = self._batch
+        if not pieces:
+            return None
+        outcomes = merge(pieces)
+        whole = len(outcomes.indices) == len(points)
+        return self.tally.add(points if whole else points[outcomes.indices], outcomes)
+
+    def _judge(self) -> None:
         if self.watch and self.added:
             self.watch(History(self.tally, self.cube).status())
-        callback = self._callback
+        callback = self.options.callback
         asked = callback is not None and callback(History(self.tally, self.cube).status())
         self.reason = self.referee.reason(self.tally) or (
             "stopped by the callback" if asked else None
         )
-
-    def _count(self, batch: OpenBatch) -> Scores:
-        outcomes = merge(batch.pieces)
-        points = batch.points[outcomes.indices] if batch.missing_count else batch.points
-        return self.tally.add(points, outcomes)
 
 
 def choose_seed(given: int | None, journal: Journal | None) -> int:

@@ -1,5 +1,6 @@
 """Answers repeated candidates without evaluating them again."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import cachetools
@@ -22,9 +23,11 @@ class Memory:
         self._known = cachetools.FIFOCache(max(size, 1))
         self._keys: list[bytes] = []
 
-    def open(self, rows: Rows) -> None:
-        """Begin a batch, before the fitness can overwrite it."""
+    def open(self, rows: Rows, stored: Iterable[Outcomes]) -> None:
+        """Begin a batch, before the fitness can overwrite it, with what the journal holds of it."""
         self._keys = [row.tobytes() for row in rows]
+        for outcomes in stored:
+            self.learn(outcomes)
 
     def learn(self, outcomes: Outcomes) -> None:
         columns = outcomes.indices.tolist(), outcomes.values.tolist(), outcomes.violations.tolist()

@@ -1,7 +1,9 @@
 """An optimizer's generator, held to its contract."""
 
+import sys
 import zlib
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,8 @@ from swarmcore.errors import InputError
 from swarmcore.registry import blaming, title
 from swarmcore.space.cube import Cube
 from swarmcore.space.variables import Choice, Integer, Permutation, Real
+
+Step = Callable[[Scores], Floats]
 
 KINDS: dict[type, Kind] = {
     Real: "real",
@@ -36,32 +40,50 @@ class Proposer:
     def __init__(self, optimizer: Optimizer, task: Task, rng: np.random.Generator) -> None:
         self.name = title(optimizer)
         self._dimension = task.dimension
+        self._last_shape: tuple[int, ...] = ()
         with blaming(optimizer):
-            self._moves = optimizer.search(task, rng)
-        if not isinstance(self._moves, Generator):
+            moves = optimizer.search(task, rng)
+        if not isinstance(moves, Generator):
             raise InputError(f"{self.name}: search must be a generator, which yields points")
-        self._crowds: list[tuple[Any, int]] = []
-        """The BLAS libraries that use several threads, with their numbers of them."""
-        if optimizer.uses_blas:
-            from threadpoolctl import ThreadpoolController
-
-            libraries = ThreadpoolController().select(user_api="blas").lib_controllers
-            self._crowds = [(blas, blas.num_threads) for blas in libraries if blas.num_threads > 1]
+        self._step = _on_one_blas_thread(moves.send) if optimizer.uses_blas else moves.send
 
     def propose(self, scores: Scores | None) -> Floats | None:
         """The next points, given the scores of the last; None if the optimizer has finished."""
         try:
-            for blas, _ in self._crowds:
-                blas.set_num_threads(1)
-            points = np.ascontiguousarray(self._moves.send(scores), np.float64)  # type: ignore[arg-type]
+            points = np.ascontiguousarray(self._step(scores), np.float64)  # type: ignore[arg-type]
         except StopIteration:
             return None
-        finally:
-            for blas, threads in self._crowds:
-                blas.set_num_threads(threads)
-        if points.ndim != 2 or points.shape[1] != self._dimension or not len(points):
-            raise InputError(
-                f"{self.name} must yield points of shape (n, {self._dimension}) "
-                f"with n >= 1, got {points.shape}"
-            )
+        if points.shape != self._last_shape:
+            self._last_shape = self._checked(points.shape)
         return points
+
+    def _checked(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        if shape[1:] != (self._dimension,) or not shape[0]:
+            expected = f"(n, {self._dimension}) with n >= 1"
+            raise InputError(f"{self.name} must yield points of shape {expected}, got {shape}")
+        return shape
+
+
+def _on_one_blas_thread(step: Step) -> Step:
+    """The fitness, between steps, keeps the threads that it had."""
+    libraries = _blas_libraries(len(sys.modules))
+    crowds = [(blas, blas.num_threads) for blas in libraries if blas.num_threads > 1]
+
+    def alone(scores: Scores) -> Floats:
+        try:
+            for blas, _ in crowds:
+                blas.set_num_threads(1)
+            return step(scores)
+        finally:
+            for blas, threads in crowds:
+                blas.set_num_threads(threads)
+
+    return alone if crowds else step
+
+
+@lru_cache(1)
+def _blas_libraries(modules: int) -> list[Any]:
+    """The look takes milliseconds, so it is taken again only when more modules have loaded."""
+    from threadpoolctl import ThreadpoolController
+
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)

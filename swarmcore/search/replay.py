@@ -42,6 +42,11 @@ class Replay:
             self._advance()
         return found
 
+    def expect_end(self) -> None:
+        """The optimizer has finished, so the journal must hold no more."""
+        if not self.finished:
+            raise Diverged
+
 
 def absorb(journal: Journal, segments: range, tally: Tally) -> int:
     """Count stored evaluations without an optimizer. Returns the budget that replay would need."""

@@ -19,7 +19,8 @@ class Referee:
         fewest, most = FAILURES_TO_GIVE_UP
         self._hopeless: float = min(max(stop.planned(dimension) // 5, fewest), most)
         self.timed = stop.seconds is not None
-        self._counts_only = not stop.ruled
+        self.quiet_until = 0 if stop.ruled else min(self.budget, self._hopeless)
+        """No rule can end the search before it has this many evaluations."""
         self._spent = seconds_spent
         self._started: float | None = None
 
@@ -35,8 +36,6 @@ class Referee:
 
     def reason(self, tally: Tally) -> str | None:
         stop, evaluated = self._stop, tally.evaluated
-        if self._counts_only and evaluated < self.budget and evaluated < self._hopeless:
-            return None
         if stop.target is not None and tally.sign * (tally.best[INCUMBENT] - stop.target) <= 0:
             return f"target of {stop.target:g} reached"
         if evaluated >= self.budget:
@@ -49,4 +48,5 @@ class Referee:
             if tally.failed == evaluated:
                 return "stopped early"
             self._hopeless = math.inf
+            self.quiet_until = 0 if stop.ruled else self.budget
         return None

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numba import njit
 
+from swarmcore.compiling import unchecked
 from swarmcore.contracts.fitness import Direction
 from swarmcore.contracts.optimizer import Floats, Indices, Scores
 from swarmcore.optimizers.population import beats
@@ -15,15 +16,20 @@ from swarmcore.runs.outcomes import Outcomes
 
 MAX_ROWS = 100_000
 MAX_NUMBERS = 4_000_000
+HUGE_PAGE_BYTES = 2**21
 
 # The columns of a row of history. INCUMBENT is the best feasible value so far.
 NUMBER, VALUE, VIOLATION, INCUMBENT, POINT = range(5)
 # The counters.
-EVALUATED, FAILED, ROWS, STRIDE = range(4)
+EVALUATED, FAILED, STRIDE = range(3)
 
 
 class Tally:
-    """All state lives in arrays that one kernel updates, so Ctrl-C cannot leave it half done."""
+    """All state lives in arrays that one kernel updates, so Ctrl-C cannot leave it half done.
+
+    Evaluation `n` is kept in row `n % len(rows)`. The length is odd and the stride a power of two,
+    so when the stride doubles, new rows fall exactly on those that it drops, and none is moved.
+    """
 
     objectives: Mapping[str, Direction] = MappingProxyType({})
     """Empty unless there are several."""
@@ -33,13 +39,15 @@ class Tally:
     def __init__(self, dimension: int, maximize: bool, budget: int | None = None) -> None:
         self.sign = -1.0 if maximize else 1.0
         rows = min(MAX_ROWS, MAX_NUMBERS // (POINT + dimension), budget or MAX_ROWS)
-        # An even count, so that a row which finds it full is one that the doubled stride keeps.
-        self._rows = np.empty((2 * ((rows + 1) // 2) or 2, POINT + dimension))
-        self._counters: Indices = np.array([0, 0, 0, 1])
+        self._rows = _on_huge_pages(rows | 1, POINT + dimension)
+        self._counters: Indices = np.array([0, 0, 1])
         self.best = np.full(POINT + dimension, np.nan)
         """The best evaluation's row, with the value as the fitness returned it."""
-        self.best[[NUMBER, VIOLATION]] = -1, np.inf
+        self.best[NUMBER], self.best[VIOLATION] = -1, np.inf
         self.causes: dict[int, str] = {}
+        self._add = unchecked(
+            _add, "(f8[:, ::1], f8[::1], f8[::1], f8, i8[::1], f8[::1], f8[:, ::1])"
+        )
 
     @property
     def evaluated(self) -> int:
@@ -55,11 +63,11 @@ class Tally:
         return int(self._counters[STRIDE])
 
     def add(self, points: Floats, outcomes: Outcomes) -> Scores:
-        """Count evaluations in order, and return their scores as an optimizer wants them."""
+        """Count evaluations in order, and turn their numbers into scores for the optimizer."""
         if outcomes.causes:
             self._note(outcomes)
-        values, violations = outcomes.values.copy(), outcomes.violations.copy()
-        _add(points, values, violations, self.sign, self._counters, self.best, self._rows)
+        values, violations = outcomes.values, outcomes.violations
+        self._add(points, values, violations, self.sign, self._counters, self.best, self._rows)
         return Scores(values, violations)
 
     def chosen(self) -> Floats:
@@ -76,7 +84,9 @@ class Tally:
 
     def rows(self) -> Floats:
         """The history, in which the best evaluation always has a row."""
-        rows = self._rows[: self._counters[ROWS]]
+        rows = self._rows[: self.evaluated]
+        if self.stride > 1:
+            rows = rows[np.arange(0, self.evaluated, self.stride) % len(rows)]
         if self.best[NUMBER] < 0 or self.best[NUMBER] % self.stride == 0:
             return rows
         return np.insert(rows, int(self.best[NUMBER]) // self.stride + 1, self.best, axis=0)
@@ -90,7 +100,7 @@ class Tally:
     def snapshot(self) -> Self:
         """A copy that later evaluations leave alone, and to which none can be added."""
         frozen = copy.copy(self)
-        frozen._rows = self._rows[: self._counters[ROWS]].copy()
+        frozen._rows = self._rows[: self.evaluated].copy()
         frozen._counters, frozen.best = self._counters.copy(), self.best.copy()
         return frozen
 
@@ -104,7 +114,21 @@ class Tally:
             self.causes = {n: cause for n, cause in self.causes.items() if n % self.stride == 0}
 
 
-@njit(cache=True, nogil=True)
+def _on_huge_pages(rows: int, columns: int) -> Floats:
+    """An empty array. First touching small pages would take a fifth of a quick search's time.
+
+    NumPy asks for huge ones for a block of two or more, and gets those that it covers whole. That
+    is too much for a tiny array, and good enough as it is for a large one.
+    """
+    size, page = rows * columns, HUGE_PAGE_BYTES // 8
+    if not page // 4 < size < 8 * page:
+        return np.empty((rows, columns))
+    block = np.empty(size + 2 * page)
+    start = -block.ctypes.data // 8 % page
+    return block[start : start + size].reshape(rows, columns)
+
+
+@njit(cache=True)
 def _add(
     points: Floats,
     values: Floats,
@@ -115,9 +139,9 @@ def _add(
     rows: Floats,
 ) -> None:
     """Count the evaluations, and turn `values` and `violations` into scores."""
+    first, stride = counters[EVALUATED], counters[STRIDE]
     for i in range(len(points)):
-        number, value, violation = counters[EVALUATED], values[i], violations[i]
-        counters[EVALUATED] += 1
+        number, value, violation = first + i, values[i], violations[i]
         if np.isfinite(value) and np.isfinite(violation):
             values[i] = sign * value
             if beats(sign * value, violation, sign * best[VALUE], best[VIOLATION]):
@@ -126,11 +150,12 @@ def _add(
         else:
             values[i] = violations[i] = np.inf
             counters[FAILED] += 1
-        if number & (counters[STRIDE] - 1) == 0:
-            if counters[ROWS] == len(rows):
-                _drop_every_other(rows, counters)
-            _fill(rows[counters[ROWS]], number, value, violation, best[INCUMBENT], points[i])
-            counters[ROWS] += 1
+        if number == stride * len(rows):
+            stride *= 2
+        if number & (stride - 1) == 0:
+            row = rows[np.uint64(number) % np.uint64(len(rows))]
+            _fill(row, number, value, violation, best[INCUMBENT], points[i])
+    counters[EVALUATED], counters[STRIDE] = first + len(points), stride
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -140,13 +165,3 @@ def _fill(
     row[NUMBER], row[VALUE], row[VIOLATION], row[INCUMBENT] = number, value, violation, incumbent
     for j in range(len(point)):
         row[np.uint64(POINT + j)] = point[j]
-
-
-@njit(cache=True, nogil=True)
-def _drop_every_other(rows: Floats, counters: Indices) -> None:
-    counters[ROWS] //= 2
-    counters[STRIDE] *= 2
-    for i in range(counters[ROWS]):
-        kept, row = rows[i], rows[2 * i]
-        for j in range(len(row)):
-            kept[j] = row[j]

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-import swarmcore.compiling  # noqa: F401  # Every search decodes, and so comes by here.
+from swarmcore.compiling import unchecked
 from swarmcore.space.space import Rows, Space
 from swarmcore.space.variables import Choice, Integer, Permutation, Variable
 
@@ -15,6 +15,8 @@ Points = NDArray[np.float64]
 # A variable is decoded as OFFSET + SCALE * u, held to [LOW, HIGH], after floor or exp if BEND says.
 LOW, HIGH, OFFSET, SCALE, BEND = range(5)
 STRAIGHT, FLOOR, EXP = range(3)
+# Short rows are decoded several at a time, in a loop that is long enough to be vectorised.
+TILE_WIDTH = 256
 
 
 class Cube:
@@ -23,16 +25,25 @@ class Cube:
     def __init__(self, space: Space, starts: Rows) -> None:
         self.space = space
         self._table = np.array([_entry(v) for v in space.coordinates], float).T.copy()
-        self.levels = np.where(self._table[BEND] == FLOOR, self._table[SCALE], 0).astype(np.int64)
+        self._tiled = np.tile(self._table[:BEND], math.ceil(TILE_WIDTH / len(space)))
+        self.levels = (self._table[SCALE] * (self._table[BEND] == FLOOR)).astype(np.int64)
         self.start_rows = starts
-        self.start_points = self._encode(starts)
-        self._starts = np.array([self.start_points, starts])
+        self.start_points = self._encode(starts) if len(starts) else starts
+        self._bent = bool(self._table[BEND].any())
+        self._stretch_only = not (self._bent or len(starts) or space.permutations)
+        self._stretch = unchecked(_stretch, "(f8[:, ::1], f8[:, ::1], f8[:, ::1])")
 
     def decode(self, points: Points) -> Rows:
-        """New `(n, dimension)` rows. A point outside the cube is moved to its surface."""
+        """New rows for C-ordered `(n, dimension)` points, each held to the cube."""
         rows = np.empty(points.shape)
-        if not _decode(points, self._table, self._starts, rows):
+        if not self._stretch(points, self._tiled, rows):
             raise ValueError("the optimizer proposed a point that holds NaN")
+        if self._stretch_only:
+            return rows
+        if self._bent:
+            _bend(points, self._table, rows)
+        if len(self.start_rows):
+            _restore_starts(points, self.start_points, self.start_rows, rows)
         for keys in self.space.permutations:
             rows[:, keys] = points[:, keys].argsort(axis=1, kind="stable")
         return rows
@@ -60,34 +71,44 @@ def _entry(variable: Variable) -> tuple[float, ...]:
     return low, high, low, high - low, STRAIGHT
 
 
-@njit(cache=True, nogil=True)
-def _decode(points: Points, table: Rows, starts: Rows, rows: Rows) -> bool:
-    """Fill `rows` from `points`, both `(n, dimension)`; false if a point holds NaN.
-
-    `starts` stacks the start points and their exact rows.
-    """
-    count, dimension = points.shape
-    low, high, offset, scale = table[LOW], table[HIGH], table[OFFSET], table[SCALE]
+@njit(cache=True)
+def _stretch(points: Points, tiled: Rows, rows: Rows) -> bool:
+    """Fill `rows` from `points`, both `(n, dimension)`; false if a point holds NaN."""
+    low, high, offset, scale = tiled[LOW], tiled[HIGH], tiled[OFFSET], tiled[SCALE]
+    coordinates, numbers, width = points.reshape(-1), rows.reshape(-1), len(low)
     undefined = 0
-    for i in range(count):
-        for j in range(dimension):
-            undefined += np.isnan(points[i, j])
-            rows[i, j] = min(max(offset[j] + scale[j] * points[i, j], low[j]), high[j])
-    for j in range(dimension):
-        if table[BEND, j] == FLOOR:
-            for i in range(count):
+    for start in range(0, len(coordinates), width):
+        u, x = coordinates[start : start + width], numbers[start : start + width]
+        for j in range(len(u)):
+            undefined += np.isnan(u[j])
+            x[j] = min(max(offset[j] + scale[j] * u[j], low[j]), high[j])
+    return undefined == 0
+
+
+@njit(cache=True, nogil=True)
+def _bend(points: Points, table: Rows, rows: Rows) -> None:
+    """Round whole numbers down, and spread log ranges so that their ends come out exactly."""
+    for j in range(points.shape[1]):
+        low, high, offset, scale, bend = table[:, j]
+        if bend == STRAIGHT:
+            continue
+        for i in range(len(points)):
+            u = points[i, j]
+            if bend == FLOOR:
                 rows[i, j] = np.floor(rows[i, j])
-        elif table[BEND, j] == EXP:
-            for i in range(count):
-                u = points[i, j]
-                inside = min(max(math.exp(offset[j] + scale[j] * u), low[j]), high[j])
-                rows[i, j] = low[j] if u <= 0 else high[j] if u >= 1 else inside
-    for k in range(starts.shape[1]):
+            else:
+                inside = min(max(math.exp(offset + scale * u), low), high)
+                rows[i, j] = low if u <= 0 else high if u >= 1 else inside
+
+
+@njit(cache=True, nogil=True)
+def _restore_starts(points: Points, start_points: Points, start_rows: Rows, rows: Rows) -> None:
+    count, dimension = points.shape
+    for k in range(len(start_points)):
         for i in range(count):
             j = 0
-            while j < dimension and points[i, j] == starts[0, k, j]:
+            while j < dimension and points[i, j] == start_points[k, j]:
                 j += 1
             if j == dimension:
                 for j in range(dimension):
-                    rows[i, j] = starts[1, k, j]
-    return undefined == 0
+                    rows[i, j] = start_rows[k, j]

@@ -5,11 +5,10 @@ float, a choice as its index, a permutation as the indices of its items in order
 """
 
 import itertools
-import numbers
 import re
 import reprlib
-from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
-from functools import cached_property, partial
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 
 from swarmcore.errors import InputError, suggest
 from swarmcore.settings import Fault, SettingError
+from swarmcore.space.conversion import Reader, numbers_of, reader, whole
 from swarmcore.space.variables import Choice, Integer, Permutation, Real, Variable
 
 Rows = NDArray[np.float64]
@@ -59,11 +59,10 @@ class Space:
                 raise SettingError(Fault(("space",), limit))
         self.permutations = [place for place in self._places.values() if isinstance(place, slice)]
         self._whole = not any(isinstance(variable, Real) for variable in self.variables.values())
-        self._real = all(isinstance(variable, Real) for variable in self.variables.values())
 
     @cached_property
-    def _readers(self) -> dict[str, Callable[[Rows], NDArray[Any]]]:
-        return {name: _reader(variable) for name, variable in self.variables.items()}
+    def _discrete(self) -> list[tuple[str, Reader]]:
+        return [(name, reader(v)) for name, v in self.variables.items() if not isinstance(v, Real)]
 
     def __len__(self) -> int:
         """The length of a row."""
@@ -71,7 +70,10 @@ class Space:
 
     def columns(self, rows: Rows) -> dict[str, NDArray[Any]]:
         """A new array of values for each variable; `(n, items)` for a permutation."""
-        return {name: read(rows[:, self._places[name]]) for name, read in self._readers.items()}
+        columns = self._by_name(rows.T.copy())
+        for name, read in self._discrete:
+            columns[name] = read.array(columns[name].T)
+        return columns
 
     def table(self, rows: Rows) -> dict[str, NDArray[Any]]:
         """Columns for a data frame, in which a cell holds a whole permutation."""
@@ -86,17 +88,20 @@ class Space:
             return self.columns(rows)
         if self._alone and self.permutations:
             return self.columns(rows)["x[0]"]
-        return _whole(rows) if self._whole else rows
+        return whole(rows) if self._whole else rows
 
     def candidates(self, rows: Rows) -> Iterable[Any]:
         """The argument of a scalar fitness for each row."""
         if not self.named:
             return self.batch(rows)  # type: ignore[no-any-return]
-        if self._real:
-            values = rows.tolist()
-        else:
-            values = zip(*(column.tolist() for column in self.columns(rows).values()), strict=True)
-        return (dict(zip(self.variables, row, strict=True)) for row in values)
+        if self.permutations:
+            columns = {name: column.tolist() for name, column in self.columns(rows).items()}
+        else:  # For a few rows, NumPy's calls would cost more than Python's loops.
+            columns = self._by_name(rows.T.tolist())
+            for name, read in self._discrete:
+                columns[name] = map(read.one, columns[name])
+        pairs = map(zip, itertools.repeat(self.variables), zip(*columns.values(), strict=True))
+        return map(dict, pairs)
 
     def candidate(self, row: Rows) -> Any:
         return next(iter(self.candidates(row[None])))
@@ -117,6 +122,10 @@ class Space:
             name: re.sub(r" at 0x[0-9a-fA-F]+", "", repr(variable))
             for name, variable in self.variables.items()
         }
+
+    def _by_name(self, coordinates: Any) -> dict[str, Any]:
+        """Each variable's share of `(len(self), n)` numbers."""
+        return {name: coordinates[place] for name, place in self._places.items()}
 
     def _checked(self, name: str, given: Any) -> Variable:
         if isinstance(given, _PAIRS) and len(given) == 2:
@@ -156,56 +165,6 @@ class Space:
         else:
             start = [start[place] for place in self._places.values()]
         pairs = zip(self.variables.items(), start, strict=True)
-        return list(itertools.chain.from_iterable(_numbers(*item, value) for item, value in pairs))
-
-
-def _reader(variable: Variable) -> Callable[[Rows], NDArray[Any]]:
-    """What turns a variable's numbers in some rows into a new column of its values."""
-    if isinstance(variable, Real):
-        return np.ndarray.copy
-    if isinstance(variable, Integer) or (isinstance(variable, Permutation) and variable.numbered):
-        return _whole
-    values = variable.choices if isinstance(variable, Choice) else variable.items
-    # Values of one numeric type make a column that arithmetic works on; others stay as they are.
-    uniform = {type(value) for value in values} in ({int}, {float}, {bool})
-    return partial(_looked_up, np.array(values) if uniform else np.fromiter(values, object))
-
-
-def _whole(numbers: Rows) -> NDArray[np.int64]:
-    return numbers.astype(np.int64)
-
-
-def _looked_up(table: NDArray[Any], numbers: Rows) -> NDArray[Any]:
-    return table[_whole(numbers)]
-
-
-def _numbers(name: str, variable: Variable, value: Any) -> list[float]:
-    if isinstance(variable, Permutation):
-        if indices := _indices(variable.items, value):
-            return indices
-        message = f"{reprlib.repr(value)} is not an order of {reprlib.repr(list(variable.items))}"
-        raise SettingError(Fault(("x0", name), message))
-    if isinstance(variable, Choice):
-        if value in variable.choices:
-            return [variable.choices.index(value)]
-    elif (
-        isinstance(value, numbers.Real)
-        and variable.low <= float(value) <= variable.high
-        and (isinstance(variable, Real) or float(value).is_integer())
-    ):
-        return [float(value)]
-    raise SettingError(Fault(("x0", name), f"{value} lies outside {variable}"))
-
-
-def _indices(items: Sequence[Any], order: Any) -> list[float] | None:
-    """Items may repeat, so each index is given out once."""
-    if not isinstance(order, Sequence | np.ndarray) or len(order) != len(items):
-        return None
-    unused: list[Any] = list(items)
-    indices: list[float] = []
-    for item in order:
-        if item not in unused:
-            return None
-        indices.append(index := unused.index(item))
-        unused[index] = object()
-    return indices
+        return list(
+            itertools.chain.from_iterable(numbers_of(*item, value) for item, value in pairs)
+        )
