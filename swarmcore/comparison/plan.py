@@ -128,5 +128,6 @@ class Plan:
         case = Case(label, problem, options.replace(**shared))
         for number, entrant in enumerate(self.entrants):
             with recipe.document.locating("optimizers", number):
-                problem.loop(case.options_for(entrant.component.plugin, 0)).ask()
+                loop = problem.loop(case.options_for(entrant.component.plugin, 0))
+                next(loop.questions(), None)
         return case

@@ -42,7 +42,7 @@ def check_recipe(document: Document) -> Problem:
     with document.locating():
         options = recipe.options()
         problem = wire(recipe, options)
-        problem.loop(options).ask()
+        next(problem.loop(options).questions(), None)
     return problem
 
 
