@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from swarmcore.contracts.fitness import Score
 from swarmcore.contracts.optimizer import Floats
 from swarmcore.errors import InputError
 
@@ -19,6 +20,14 @@ _NUMBERS: Any = (float, int, numbers.Real, Decimal)
 
 class ReturnError(InputError):
     """A mistake in the function, not a failure at one point, so it is never skipped."""
+
+
+def one_score(returned: Any, objectives: int) -> tuple[float | Sequence[float], float]:
+    """A candidate's value or values, and the violation of any constraints that came with them."""
+    broken = 0.0
+    if isinstance(returned, Score):
+        returned, broken = returned.value, sum(map(violation, returned.constraints))
+    return one_value(returned) if objectives == 1 else several_values(returned, objectives), broken
 
 
 def one_value(returned: Any) -> float:

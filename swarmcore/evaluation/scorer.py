@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from operator import methodcaller
 from time import monotonic
 from typing import Any
 
@@ -63,7 +62,6 @@ class Scorer:
         space, constraints = self._objective.space, self._objective.constraints
         objectives = self._objective.count
         ready = float if objectives == 1 else ()
-        copy = _copy if space.permutations else methodcaller("copy")
         values: list[Any] = []
         violations = np.zeros(len(rows))
         causes = {}
@@ -71,19 +69,13 @@ class Scorer:
         due = monotonic() + REPORT_SECONDS
         for candidate in space.candidates(rows):
             try:
-                for constraint in constraints:
-                    limit = constraint(copy(candidate))
-                    if not (isinstance(limit, float) and limit <= 0):
-                        violations[len(values)] += returns.violation(limit)
+                if constraints:
+                    violations[len(values)] = self._violation(candidate)
                 value = function(candidate)
                 if not isinstance(value, ready):
-                    if isinstance(value, Score):
-                        violations[len(values)] += sum(map(returns.violation, value.constraints))
-                        value = value.value
-                    if objectives == 1:
-                        value = returns.one_value(value)
-                    else:
-                        value = returns.several_values(value, objectives)
+                    value, own_violation = returns.one_score(value, objectives)
+                    if own_violation:
+                        violations[len(values)] += own_violation
             except BaseException as error:
                 if not self._skips(error):
                     raised, culprit = error, int(indices[len(values)])
@@ -99,6 +91,12 @@ class Scorer:
         if done < len(rows):
             indices, violations = indices[:done], violations[:done]
         return Outcomes(indices, numbers, violations, causes, raised, culprit)
+
+    def _violation(self, candidate: Any) -> float:
+        total, nested = 0.0, self._objective.space.permutations
+        for constraint in self._objective.constraints:
+            total += returns.violation(constraint(_copy(candidate) if nested else candidate.copy()))
+        return total
 
     def _together(self, rows: Rows, indices: Indices) -> Outcomes:
         function = self._function or self.prepare()

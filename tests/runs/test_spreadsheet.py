@@ -29,3 +29,8 @@ def test_text_that_a_spreadsheet_would_run_stays_text():
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1))
 def test_numbers_are_written_exactly(values):
     assert [float(cell) for (cell,) in rows({"x": np.array(values)})[1:]] == values
+
+
+@given(st.lists(st.text('a ,"\r\n;').map("x{}".format)))
+def test_the_csv_module_reads_any_text_back(texts):
+    assert rows({"a": texts, "b": texts})[1:] == [[text, text] for text in texts]

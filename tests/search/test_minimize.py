@@ -237,3 +237,54 @@ def test_an_optimizer_may_finish_and_its_strays_are_brought_inside():
 def test_an_optimizer_that_breaks_its_contract_is_stopped(batch):
     with pytest.raises(ValueError, match="Scripted"):
         sc.minimize(sphere, [(0, 1)], optimizer=Scripted(batches=[batch]))
+
+
+@pytest.mark.parametrize(("capacity", "count"), [(1, 9), (7, 7), (7, 8), (7, 57), (10, 333)])
+def test_a_thinned_history_is_right_at_any_capacity(monkeypatch, capacity, count):
+    settings = {"optimizer": "random", "evaluations": count, "seed": 0}
+    whole = sc.minimize(sphere, BOX, **settings).history["value"]
+    monkeypatch.setattr(tally, "MAX_ROWS", capacity)
+    history = sc.minimize(sphere, BOX, **settings).history
+    stride = next(2**k for k in range(9) if count <= 2**k * (capacity | 1))
+    kept = sorted({*range(0, count, stride), whole.argmin()})
+    assert (history["evaluation"] - 1).tolist() == kept
+    assert np.array_equal(history["value"], whole[kept])
+
+
+@pytest.mark.parametrize("space", [{"x": (0, 1)}, {"x": sc.Permutation(3)}])
+def test_a_constraint_that_overwrites_its_argument_harms_neither_the_fitness_nor_the_next(space):
+    seen = []
+
+    def spoiling(candidate):
+        seen.append(np.sum(candidate["x"]))
+        candidate["x"] *= 0
+        return -1.0
+
+    result = sc.minimize(lambda c: np.sum(c["x"]), space, constraints=[spoiling] * 2, evaluations=5)
+    assert seen == result.history["value"].repeat(2).tolist()
+
+
+@pytest.mark.parametrize("layout", [np.asfortranarray, np.float32, lambda a: a[:, ::-1], list])
+def test_an_optimizer_may_yield_points_in_any_layout(layout):
+    points = layout(np.array([[0.0, 0.25, 0.5], [0.5, 0.75, 1.0]]))
+
+    class Fixed(sc.Optimizer):
+        def search(self, task, rng):
+            for _ in range(3):
+                yield points
+
+    history = sc.minimize(sum, [(0, 4)] * 3, optimizer=Fixed()).history
+    assert history["x[0]"].tolist() == [4 * point[0] for point in points] * 3
+
+
+def test_an_optimizer_that_overwrites_its_scores_harms_neither_the_history_nor_the_journal():
+    class Careless(sc.Optimizer):
+        def search(self, task, rng):
+            while True:
+                scores = yield rng.random((4, task.dimension))
+                scores.values[:], scores.violations[:] = -1, 7
+
+    keywords = {"optimizer": Careless(), "evaluations": 40, "seed": 0, "out": "run"}
+    first, replayed = (sc.maximize(sphere, BOX, **keywords) for _ in range(2))
+    assert first.fun == replayed.fun == sphere(first.x)
+    assert not replayed.history["violation"].any()
