@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
-ROOT = Path(__file__).resolve().parent.parent
-REAL_DATA = Path(os.environ.get("SWARMCORE_DATA", ROOT.parent / "shared" / "data")).resolve()
+# Resolved now, since each test runs in a folder of its own.
+REAL_DATA = Path(folder).resolve() if (folder := os.environ.get("SWARMCORE_DATA")) else None
 
 settings.register_profile(
     "quick",
@@ -33,7 +33,7 @@ def empty_working_folder(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def real_data():
-    if not REAL_DATA.is_dir():
+    if REAL_DATA is None:
         pytest.skip("no real scans: set SWARMCORE_DATA to their folder")
     return REAL_DATA
 

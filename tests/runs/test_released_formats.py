@@ -1,0 +1,74 @@
+"""Run folders as version 0.1.0 wrote them, less their reports. The archive is never made again.
+
+`ksvm-table` ran on the Wisconsin breast cancer table (Wolberg, Street and Mangasarian, CC BY 4.0).
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from sklearn.datasets import load_breast_cancer
+
+import swarmcore as sc
+
+SPACE = {"x": sc.Real(0.1, 5, log=True), "n": sc.Integer(1, 9), "kind": sc.Choice(["a", "b"])}
+
+
+@pytest.fixture(autouse=True)
+def released_runs(empty_working_folder):
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"))
+
+
+def stored(folder):
+    return json.loads(Path(folder, "result.json").read_text())
+
+
+def cost(p):
+    if p["n"] == 9:
+        raise RuntimeError("no mesh")
+    return (p["x"] - 1) ** 2 + abs(p["n"] - 4) + (p["kind"] != "b")
+
+
+@pytest.mark.parametrize("optimizer", ["ga", "auto"])
+def test_a_released_search_is_extended_with_its_history_and_failures_kept(optimizer):
+    folder = f"minimize-{optimizer}"
+    before = pd.read_csv(f"{folder}/history.csv")
+    keywords = {"constraints": lambda p: p["x"] - 3, "on_error": "skip", "out": folder}
+    result = sc.minimize(cost, SPACE, optimizer=optimizer, evaluations=150, **keywords)
+    assert result.nfev == 150
+    assert before["failure"].notna().any()
+    pd.testing.assert_frame_equal(pd.read_csv(f"{folder}/history.csv")[:100], before)
+
+
+def test_a_released_front_comes_back():
+    before = pd.read_csv("front/front.csv")
+    keywords = {"objectives": 2, "evaluations": 150, "out": "front"}
+    sc.minimize(lambda x: (x[0], 1 - x[0] + x[1]), [(0, 1)] * 2, **keywords)
+    pd.testing.assert_frame_equal(pd.read_csv("front/front.csv"), before)
+
+
+@pytest.mark.parametrize("folder", ["rastrigin", "ksvm-table", "ifcm-square"])
+def test_a_released_recipe_resumes_to_its_own_result(cli, folder):
+    before = stored(folder)
+    assert cli("resume", folder).code == 0
+    after = stored(folder)
+    assert after["evaluations"] == before["evaluations"]
+    assert after["best"]["params"] == pytest.approx(before["best"]["params"])
+    assert after["metrics"] == pytest.approx(before["metrics"], abs=1e-3)
+    assert Path(folder, "report.html").exists()
+
+
+def test_a_released_comparison_resumes_to_its_own_runs(cli):
+    before = pd.read_csv("comparison/runs.csv")
+    assert cli("resume", "comparison").code == 0
+    pd.testing.assert_frame_equal(pd.read_csv("comparison/runs.csv"), before)
+
+
+def test_a_released_model_predicts_as_it_did(cli):
+    load_breast_cancer(as_frame=True).data.iloc[::60].to_csv("rows.csv", index=False)
+    answers = json.loads(cli("predict", "ksvm-table", "rows.csv", "--json").out)
+    assert answers == [
+        pytest.approx(row) for row in json.loads(Path("predictions.json").read_text())
+    ]
