@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pydantic
@@ -10,9 +9,7 @@ from numpy.polynomial.legendre import legvander
 from numpy.typing import NDArray
 
 import swarmcore as sc
-from swarmcore_imaging.masking import Mask, bounding_box, spacing, usable
-
-Floats = NDArray[np.floating[Any]]
+from swarmcore_imaging.masking import Floats, Mask, bounding_box, spacing, usable
 
 PROBES = 30_000
 PROBES_A_TERM = 20

@@ -1,5 +1,6 @@
 """Steps that describe the intensities and the texture of a picture."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,8 @@ BRIGHTEST = 3
 """Times the median of the brain."""
 GLCM_PROPERTIES = ("contrast", "homogeneity", "energy", "correlation")
 GLCM_ANGLES = np.arange(4) * np.pi / 4
+DAISY_ORIENTATIONS = np.linspace(-np.pi, np.pi, 8, endpoint=False, dtype=np.float32)
+DAISY_RING = [(math.sin(turn * math.tau / 6), math.cos(turn * math.tau / 6)) for turn in range(6)]
 
 
 class Quantiles(sc.Feature):
@@ -37,7 +40,8 @@ class Quantiles(sc.Feature):
         for scale in self.scales:
             blurred = ndimage.gaussian_filter(picture, scale)
             maps += [blurred, np.abs(blurred - blurred[:, ::-1]), np.hypot(*np.gradient(blurred))]
-        quantiles = np.quantile(np.stack(maps)[:, disc], QUANTILES, axis=1)
+        # NumPy sorts several times faster than it selects nine ranks from unsorted values.
+        quantiles = np.quantile(np.sort([each[disc] for each in maps]), QUANTILES, axis=1)
         return replace(sample, array=np.log(quantiles.T + 0.02).astype(np.float32))
 
 
@@ -103,10 +107,31 @@ class Daisy(sc.Feature):
         return replace(sample, array=np.rint(255 * both).astype(np.uint8))
 
     def _describe(self, picture: NDArray[Any]) -> NDArray[Any]:
-        histograms = feature.daisy(picture, self.step, self.radius, rings=1, histograms=6)
+        histograms = _daisy_histograms(picture, self.step, self.radius)
         grid = slice(self.radius, -self.radius, self.step)
         brightness = ndimage.gaussian_filter(picture, self.radius / 4)[grid, grid]
         return np.dstack([np.sqrt(histograms), np.minimum(brightness / BRIGHTEST, 1)])
+
+
+def _daisy_histograms(picture: NDArray[Any], step: int, radius: int) -> NDArray[Any]:
+    """`(rows, columns, 7 * 8)`: DAISY (Tola, Lepetit and Fua 2010) as scikit-image defines it.
+
+    scikit-image blurs twice and describes every pixel. This blurs once, and only for the grid.
+    """
+    down = np.diff(picture, axis=0, append=picture[-1:])
+    across = np.diff(picture, axis=1, append=picture[:, -1:])
+    # A gradient votes for every orientation, by a von Mises weight.
+    turns = np.arctan2(down, across) - DAISY_ORIENTATIONS[:, None, None]
+    votes = np.exp(len(DAISY_ORIENTATIONS) / np.pi * np.cos(turns)) * np.sqrt(across**2 + down**2)
+    votes = ndimage.gaussian_filter1d(votes, radius / 2, axis=1)
+
+    def grid(axis: int, shift: int) -> slice:
+        return slice(radius + shift, picture.shape[axis] - radius + shift, step)
+
+    shifts = [(0, 0), *((round(radius * y), round(radius * x)) for y, x in DAISY_RING)]
+    rows = {y: ndimage.gaussian_filter1d(votes[:, grid(0, y)], radius / 2) for y in dict(shifts)}
+    histograms = np.concatenate([rows[y][..., grid(1, x)] for y, x in shifts]) + 1e-10
+    return np.moveaxis(histograms / histograms.sum(axis=0), 0, -1)
 
 
 def _relative_to_brain(picture: NDArray[Any]) -> NDArray[Any]:

@@ -63,9 +63,11 @@ def _encode(arrays: sc.Arrays, descriptors: NDArray[Any]) -> NDArray[Any]:
 
     # log(w N(x)) is linear in x and x^2. Shares are (pictures, components, descriptors).
     offsets = np.log(weights) - (centres**2 / variances + np.log(variances)).sum(1)[:, None] / 2
-    shares = np.hstack([centres / variances, -0.5 / variances]) @ powers.mT + offsets
+    shares = np.hstack([centres / variances, -0.5 / variances]) @ powers.mT
+    shares += offsets
+    shares -= shares.max(axis=1, keepdims=True)
     # The floor keeps clear of subnormal numbers, which are many times slower.
-    shares = np.exp(np.maximum(shares - shares.max(axis=1, keepdims=True), -30))
+    np.exp(shares.clip(-30, 0, out=shares), out=shares)
     shares /= shares.sum(axis=1, keepdims=True)
 
     mass = shares.sum(axis=2, keepdims=True)

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 import swarmcore as sc
 
+Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 SURVEY_SIDE = {2: 256, 3: 64}
@@ -23,7 +24,15 @@ class Foreground(sc.Feature):
     """Masks the background of a scan that came with no mask. It does not strip the skull."""
 
     def apply(self, sample: sc.Sample) -> sc.Sample:
+        require_scan(sample, "mask")
         return sample if sample.mask is not None else replace(sample, mask=foreground(sample.array))
+
+
+def require_scan(sample: sc.Sample, step: str) -> None:
+    if sample.array.ndim not in (2, 3):
+        raise sc.InputError(
+            f'"{step}" needs a slice or a volume, but {sample.name} has shape {sample.array.shape}'
+        )
 
 
 def foreground(image: NDArray[Any]) -> Mask:
@@ -109,7 +118,9 @@ def _head(image: NDArray[Any]) -> Mask:
 def _filled(mask: Mask) -> Mask:
     """Holes are filled plane by plane, because a scan's faces often cut through them."""
     if mask.ndim == 2:
-        return np.asarray(ndimage.binary_fill_holes(mask))
+        # Unlike `binary_fill_holes`, which creeps in a pixel at a time, this takes one pass.
+        gaps, _ = ndimage.label(np.pad(~mask, 1, constant_values=True))
+        return np.asarray(gaps[1:-1, 1:-1] != gaps[0, 0])
     across = int(np.argmin(mask.shape)) if min(mask.shape) < max(mask.shape) / 2 else 2
     return np.stack([_filled(plane) for plane in np.moveaxis(mask, across, 0)], across)
 

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pydantic
 import skimage
-from numpy.typing import NDArray
 from scipy import ndimage
 
 import swarmcore as sc
-from swarmcore_imaging.masking import Mask, bounding_box, spacing, usable
-
-Floats = NDArray[np.floating[Any]]
+from swarmcore_imaging.masking import Floats, Mask, bounding_box, require_scan, spacing, usable
 
 MAD_TO_SIGMA = 1.4826
 WIDE_FILTER_SHARE = 0.75
@@ -44,6 +41,7 @@ class Denoise(sc.Feature):
             smooth = blur(image)
             smooth += blur(image - smooth)
         else:
+            require_scan(sample, self.method)
             smooth = _non_local_means(image, mask, self.strength)
         array = sample.array.astype(np.float32)
         np.copyto(array[box], smooth, where=mask)

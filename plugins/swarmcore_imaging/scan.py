@@ -80,21 +80,11 @@ class Scan(sc.Data):
         from swarmcore_imaging.phantoms import brain
 
         made = brain()
-        affine = np.eye(4) if made.affine is None else made.affine
-        image = Image(made.array, Grid("volume", made.array.shape, affine, "mm", ALIGNED_SPACE))
-        sample = self._sample(made.name, image)
-        view = sample.facts["view"]
-        known = {
-            "mask_given": made.mask is not None,
-            "contrast": self.contrast or made.facts.get("contrast"),
-        }
-        return replace(
-            sample,
-            mask=None if made.mask is None else view.of(made.mask).copy(),
-            truth=None if made.truth is None else view.of(made.truth).copy(),
-            facts={**made.facts, **sample.facts, **known},
-            notes=made.notes,
-        )
+        assert made.affine is not None
+        grid = Grid("volume", made.array.shape, made.affine, "mm", ALIGNED_SPACE)
+        sample = self._sample(made.name, Image(made.array, grid, notes=made.notes))
+        facts = {**sample.facts, "contrast": self.contrast or made.facts["contrast"]}
+        return replace(sample, truth=facts["view"].of(made.truth).copy(), facts=facts)
 
     def _labelled(self, path: Path, mask: Path | None, truth: Path | None) -> sc.Sample:
         image = read_image(path, self.volume)

@@ -34,8 +34,12 @@ class Wavelets(sc.Feature):
 
     def apply(self, sample: sc.Sample) -> sc.Sample:
         picture = picture_of(sample, "dwt", least_side=2**self.level).astype(np.float32)
-        transform = {"discrete": self._discrete, "stationary": self._stationary}
-        return replace(sample, array=transform.get(self.transform, self._packet)(picture))
+        by_name = {
+            "discrete": self._discrete,
+            "stationary": self._stationary,
+            "packet": self._packet,
+        }
+        return replace(sample, array=by_name[self.transform](picture))
 
     def _discrete(self, picture: NDArray[Any]) -> NDArray[Any]:
         for _ in range(self.level):

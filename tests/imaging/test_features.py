@@ -4,6 +4,7 @@ import pywt
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage, stats
+from skimage import feature
 from sklearn import decomposition, preprocessing
 
 import swarmcore as sc
@@ -137,6 +138,14 @@ def test_daisy_gives_a_picture_and_its_mirror_image_the_same_descriptors():
     both = applied(descriptors.Daisy(), SLICE)
     np.testing.assert_array_equal(applied(descriptors.Daisy(), SLICE[:, ::-1])[::-1], both)
     np.testing.assert_allclose(np.square(both[..., :-1] / 255).sum(axis=-1), 1, atol=0.02)
+
+
+@pytest.mark.parametrize(("step", "radius"), [(4, 8), (1, 1), (3, 5), (50, 23)])
+def test_daisy_gives_the_descriptors_of_scikit_image(step, radius):
+    picture = NOISE[:47]
+    expected = np.sqrt(feature.daisy(picture, step, radius, rings=1, histograms=6))
+    found = applied(descriptors.Daisy(step=step, radius=radius), picture)[0, ..., :-1]
+    np.testing.assert_allclose(found, 255 * expected, atol=0.501)
 
 
 def test_fisher_vectors_follow_the_plain_equations():

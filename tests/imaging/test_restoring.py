@@ -8,7 +8,7 @@ from scipy import ndimage
 
 import swarmcore as sc
 from swarmcore_imaging.bias import BiasField
-from swarmcore_imaging.masking import foreground, has_skull
+from swarmcore_imaging.masking import Foreground, foreground, has_skull
 from swarmcore_imaging.phantoms import brain, simulate
 from swarmcore_imaging.restoration import AddNoise, Denoise, estimate_noise
 
@@ -110,3 +110,9 @@ def test_added_noise_has_the_given_level_and_is_repeatable():
     first, second = (AddNoise(level=0.1).apply(flat).array for _ in range(2))
     assert first.std() == pytest.approx(5, rel=0.02)
     np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize("step", [Foreground(), Denoise(method="non-local-means")], ids=repr)
+def test_a_row_of_a_table_is_refused_by_a_step_for_scans(step):
+    with pytest.raises(sc.InputError, match=r"needs a slice or a volume, but row 2 has shape"):
+        step.apply(sc.Sample(np.random.default_rng(0).random(30), "row 2"))
