@@ -23,7 +23,7 @@ MEANT_AS_NUMBER = re.compile(rf"\W*+\d[\d.,{SPACERS}]*+(e[+-]?\d++)?\D{{0,8}}|tr
 
 def read_numbers(sheet: Sheet, names: Sequence[str], decimal: str | None) -> NDArray[np.float64]:
     """The columns `names` as `(rows, columns)`. With no `decimal` mark given, the cells tell it."""
-    texts = [_text(sheet.column(name)) for name in names]
+    texts = [_text(sheet.column(name).tolist()) for name in names]
     proven = [{decimal} if decimal else _proven_marks(text) for text in texts]
     anywhere = set().union(*proven)
     values = np.empty((len(sheet.rows), len(names)))
@@ -38,7 +38,7 @@ def read_numbers(sheet: Sheet, names: Sequence[str], decimal: str | None) -> NDA
     return values
 
 
-def holds_numbers(cells: Sequence[str]) -> bool:
+def holds_numbers(cells: Iterable[str]) -> bool:
     """Whether any cell is meant as a number, if only like "12 mm". Names and dates are not."""
     return any(MEANT_AS_NUMBER.fullmatch(cell) for cell in cells)
 

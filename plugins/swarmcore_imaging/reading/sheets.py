@@ -44,7 +44,7 @@ class Sheet:
     """The header, through `plain_name`."""
     rows: Sequence[int]
     cells: NDArray[Any]
-    """`(rows, columns)` of text."""
+    """`(rows, columns)` of text, without the spaces around it."""
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
@@ -53,7 +53,7 @@ class Sheet:
             positions[name].append(position)
         return dict(positions)
 
-    def column(self, name: str) -> list[str]:
+    def column(self, name: str) -> NDArray[Any]:
         """The cells under `name`."""
         if name not in self._positions:
             hint = sc.suggest(name, filter(None, self.names))
@@ -61,13 +61,11 @@ class Sheet:
         position, *others = self._positions[name]
         if others:
             raise sc.InputError(f'{self.path}: several columns are called "{name}". Rename them')
-        cells = self.cells[:, position].tolist()
-        # Fixed-width exports pad with NUL.
-        return [cell.rstrip("\0").strip() for cell in cells]
+        return self.cells[:, position]
 
     def filled(self, name: str) -> list[str]:
         """A column that needs a value in every row."""
-        cells = self.column(name)
+        cells: list[str] = self.column(name).tolist()
         empty = [index for index, cell in enumerate(cells) if not cell]
         refuse_any([f"{self.place(index, name)}: the cell is empty" for index in empty])
         return cells
@@ -119,7 +117,7 @@ def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
     if plain_name(cells[-1, 0]) in TOTALS and cells[-1, 0] not in cells[:-1, 0]:
         raise sc.InputError(f"{path}, row {numbers[-1]}: it is a row of totals. Remove it")
     names = list(map(plain_name, header))
-    used = [i for i, name in enumerate(names) if name or np.strings.strip(cells[:, i]).any()]
+    used = [i for i, name in enumerate(names) if name or any(cells[:, i])]
     cells = cells[:, used] if len(used) < len(names) else cells
     return Sheet(path, delimiter, [names[i] for i in used], numbers, cells)
 
@@ -140,13 +138,18 @@ def _records(content: bytes, delimiter: str, strict: bool = False) -> Any:
     return csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
+def _trimmed(cells: list[str]) -> list[str]:
+    """Fixed-width exports pad with NUL as well as with spaces."""
+    return [cell.rstrip("\0").strip() for cell in cells]
+
+
 def _rows(content: bytes, delimiter: str) -> Iterator[Row]:
     """The rows that hold something."""
     records = _records(content, delimiter)
     number = 0
     try:
         for number, cells in enumerate(records, 1):
-            if "".join(cells).strip():
+            if any(cells := _trimmed(cells)):
                 yield number, cells
         # A quote that is never closed swallows rows in silence, and looks like a cell of several
         # lines. Only the strict reading tells them apart, but it refuses harmless spaces too.
@@ -190,10 +193,10 @@ def _layout(content: bytes, expected: Collection[str]) -> tuple[str, int]:
 def _possible_headers(content: bytes, delimiter: str) -> list[Row]:
     """The leading rows that are mostly filled, if `delimiter` splits the file into columns."""
     try:
-        rows = list(islice(_records(content, delimiter), ROWS_SNIFFED))
+        rows = list(map(_trimmed, islice(_records(content, delimiter), ROWS_SNIFFED)))
     except csv.Error:
         return []
-    filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
+    filled = [sum(map(bool, cells)) for cells in rows]
     split = [count for count in filled if count > 1]
     if len(split) < 2:
         return []
@@ -203,7 +206,7 @@ def _possible_headers(content: bytes, delimiter: str) -> list[Row]:
 
 def _span(cells: list[str]) -> int:
     """How many cells there are up to the last that is filled."""
-    return max((index for index, cell in enumerate(cells, 1) if cell.strip()), default=0)
+    return max((index for index, cell in enumerate(cells, 1) if cell), default=0)
 
 
 def _body(
@@ -212,7 +215,7 @@ def _body(
     """Each row's cells, as many as the header's. Its number is appended to `numbers`."""
     width = len(header)
     for number, cells in rows:
-        if "".join(cells[width:]).strip():
+        if any(cells[width:]):
             raise sc.InputError(
                 f"{path}, row {number}: it has {_span(cells)} cells, but the header names "
                 f"{width}. Name every column, and put quotes around a cell that holds the delimiter"
