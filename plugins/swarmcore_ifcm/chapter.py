@@ -105,6 +105,7 @@ def _tuned(
         best = run.search(method + case, [sample], fitness=variant, optimizer=optimizer).best
         start = fitness.start(steps.restored(best.pipeline, sample))
         found[method] = (*weights(best), fitness.attract(start, *weights(best)).labels())
+    # Any candidate's pipeline will do: they differ only in what `unrestored` leaves out.
     start = fitness.start(steps.unrestored(best.pipeline, sample))
     ann = baselines.ann_weights(fitness, start)
     return {"ANN-IFCM": (*ann, fitness.attract(start, *ann).labels()), **found}

@@ -80,7 +80,7 @@ def metrics(outcomes: Sequence[Outcome]) -> dict[str, float]:
     found = {}
     for prefix, method in (("", "IFCM"), ("fcm_", "plain FCM")):
         if scores := [outcome.scores[method] for outcome in outcomes if outcome.scores]:
-            for measure in sorted(MEASURES):
+            for measure in sorted(MEASURES):  # Dice, the headline, sorts first.
                 found[prefix + measure] = float(np.mean([s.mean(measure) for s in scores]))
     return found | (outcomes[0].volumes() if len(outcomes) == 1 else {})
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import cachetools
 import numpy as np
 
 import swarmcore as sc
@@ -23,6 +24,7 @@ LABELLED_VOXELS = 2**18
 """More, because a truth can give a class as little as a hundredth of the scan."""
 # A stronger cut-off erases thin structures from the phantom, which then rewards smoothing.
 PHANTOM_CUT_OFF = 0.4
+MAX_FIELDS = 16
 
 
 def phantom(scan: sc.Sample, clustering: Clustering, seed: int) -> sc.Sample:
@@ -60,17 +62,24 @@ class Scorer:
     ) -> None:
         self._clustering, self._mode, self._scans, self._seed = clustering, mode, scans, seed
         self._lock = threading.Lock()
-        self._trials: list[Trial] = []
+        self._trials = cachetools.LRUCache[object, list[Trial]](MAX_FIELDS)
 
     def __call__(self, candidate: sc.Candidate) -> float | sc.Score:
-        with self._lock:
-            if not self._trials:
-                self._trials = [self._trial(candidate.pipeline, scan) for scan in self._scans]
-        value = sum(self._score(candidate, trial) for trial in self._trials) / len(self._trials)
+        trials = self._trials_for(candidate.pipeline)
+        value = sum(self._score(candidate, trial) for trial in trials) / len(trials)
         if self._mode == "cost":
             # J only falls as the weights grow, so it needs a limit to have a minimum.
             return sc.Score(value, [sum(weights(candidate)) - 1])
         return value
+
+    def _trials_for(self, pipeline: sc.Pipeline) -> list[Trial]:
+        """Candidates share trials unless they measure the bias field in different ways."""
+        field = steps.searched_field(pipeline)
+        key = field and (field.degree, field.tissues)
+        with self._lock:
+            if key not in self._trials:
+                self._trials[key] = [self._trial(pipeline, scan) for scan in self._scans]
+            return self._trials[key]
 
     def _trial(self, pipeline: sc.Pipeline, scan: sc.Sample) -> Trial:
         scan = steps.before_search(pipeline, scan)

@@ -50,13 +50,16 @@ def restored(pipeline: sc.Pipeline, scan: sc.Sample) -> sc.Sample:
 
 
 def before_search(pipeline: sc.Pipeline, scan: sc.Sample) -> sc.Sample:
-    """The masked scan after all the work that needs the whole of it and no searched value."""
-    fixed, searched = pipeline.split()
-    scan = _masked(fixed.apply(scan), scan)
-    for step in searched.steps:
-        if isinstance(step.feature, BiasField):
-            return step.feature.measure(scan)
-    return scan
+    """The masked scan after all the work that needs the whole of it."""
+    scan = _masked(pipeline.split()[0].apply(scan), scan)
+    field = searched_field(pipeline)
+    return field.measure(scan) if field else scan
+
+
+def searched_field(pipeline: sc.Pipeline) -> BiasField | None:
+    """The `bias-field` step that runs for each candidate, on a field measured beforehand."""
+    features = (step.feature for step in pipeline.split()[1].steps)
+    return next((feature for feature in features if isinstance(feature, BiasField)), None)
 
 
 def after_search(pipeline: sc.Pipeline, scan: sc.Sample) -> sc.Sample:

@@ -9,6 +9,8 @@ import pytest
 from scipy import ndimage
 
 import swarmcore as sc
+from swarmcore_ifcm.fitness import SimilarityIndex
+from swarmcore_imaging.bias import BiasField
 from swarmcore_imaging.phantoms import brain, simulate
 
 TISSUES = np.pad(brain().truth[::2, ::2, ::2], 6)
@@ -217,6 +219,20 @@ def test_predict_repeats_the_run_on_its_own_scan_and_goes_on_past_bad_files(cli)
     assert not any(key.endswith("_ml") for key in with_skull)
     assert same["csf_ml"] == result["metrics"]["csf_ml"]
     np.testing.assert_array_equal(read(same["labels"]), read("run/labels.nii.gz"))
+
+
+def test_a_searched_degree_of_the_bias_field_scores_alike_whichever_is_tried_first():
+    sample = sc.Sample(scan(bias=0.6), mask=TISSUES > 0, truth=TISSUES)
+    pipeline = sc.Pipeline([sc.Step("bias-field", BiasField())])
+
+    def scores(*degrees):
+        score = SimilarityIndex(mode="truth").prepare([sample], seed=0)
+        tried = ({"lambda": 0.2, "xi": 0.2, "bias-field.degree": degree} for degree in degrees)
+        return [score(sc.Candidate(params, pipeline.with_settings(params))) for params in tried]
+
+    linear, cubic = scores(1, 3)
+    assert linear != cubic
+    assert scores(3, 1) == [cubic, linear]
 
 
 def test_two_workers_give_the_history_of_one():
