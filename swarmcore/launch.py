@@ -13,6 +13,7 @@ from swarmcore.recipe.overrides import Override, from_python
 from swarmcore.recipe.problem import Problem
 from swarmcore.recipe.recipe import open_document
 from swarmcore.recipe.running import check_recipe, run_recipe
+from swarmcore.recipe.venue import Venue
 from swarmcore.runs import folder as files
 from swarmcore.search.result import Result
 
@@ -38,7 +39,7 @@ def run(
     `optimizers` returns a `Comparison`.
     """
     changes = list(from_python(overrides or {}))
-    return start(recipe, changes, out, workers=workers, executor=executor, progress=progress)
+    return start(recipe, changes, out, Venue(workers, executor, progress))
 
 
 def compare(
@@ -59,17 +60,17 @@ def compare(
     changes = list(from_python(overrides or {}))
     if repeats is not None:
         changes.append(Override("repeats", repeats, "repeats", {}))
-    sitting = {"workers": workers, "executor": executor, "progress": progress}
-    return start_comparison(recipe, changes, optimizers, "optimizers", out, **sitting)
+    venue = Venue(workers, executor, progress)
+    return start_comparison(recipe, changes, optimizers, "optimizers", out, venue)
 
 
 def start(
-    source: Source, changes: Sequence[Override], out: str | Path | None, **sitting: Any
+    source: Source, changes: Sequence[Override], out: str | Path | None, venue: Venue
 ) -> "Result | Comparison":
     document = open_document(source, changes)
     if is_comparison(document):
-        return _compare(document, changes, out, Path(source).stem, sitting)
-    return run_recipe(document, out, Path(source).stem, sitting)
+        return _compare(document, changes, out, Path(source).stem, venue)
+    return run_recipe(document, out, Path(source).stem, venue)
 
 
 def start_comparison(
@@ -78,7 +79,7 @@ def start_comparison(
     optimizers: Iterable[Any] | None,
     where: str,
     out: str | Path | None,
-    **sitting: Any,
+    venue: Venue,
 ) -> "Comparison":
     """`where` is what messages call the list of optimizers, which may be joined by commas."""
     document = open_document(source, changes)
@@ -86,10 +87,10 @@ def start_comparison(
         optimizers = [name.strip() for name in optimizers.split(",")]
     if optimizers is not None:
         enter(document, optimizers, where)
-    return _compare(document, changes, out, Path(source).stem, sitting)
+    return _compare(document, changes, out, Path(source).stem, venue)
 
 
-def resume(path: Path, changes: Sequence[Override], **sitting: Any) -> "Result | Comparison":
+def resume(path: Path, changes: Sequence[Override], venue: Venue) -> "Result | Comparison":
     """Finish or extend what a folder holds."""
     if not (path / files.JOURNAL).exists():
         raise InputError(f"{path}: not a run folder, because it has no {files.JOURNAL}")
@@ -97,14 +98,14 @@ def resume(path: Path, changes: Sequence[Override], **sitting: Any) -> "Result |
         raise InputError(
             f"{path}: has no {files.RECIPE}. To resume it, repeat the call that started it."
         )
-    return start(path / files.RECIPE, changes, path, **sitting)
+    return start(path / files.RECIPE, changes, path, venue)
 
 
 def check(source: Source, changes: Sequence[Override]) -> list[Problem]:
     """Validate a recipe and its data as a run would, without evaluating anything."""
     document = open_document(source, changes)
     if is_comparison(document):
-        return [case.problem for case in Plan(document, changes).cases]
+        return [case.problem for case in Plan(document, changes, Venue()).cases]
     return [check_recipe(document)]
 
 
@@ -113,9 +114,9 @@ def _compare(
     changes: Sequence[Override],
     out: str | Path | None,
     stem: str,
-    sitting: Mapping[str, Any],
+    venue: Venue,
 ) -> "Comparison":
-    plan = Plan(document, changes, **sitting)
+    plan = Plan(document, changes, venue)
     from swarmcore.comparison.running import run_comparison  # A single run needs no statistics.
 
-    return run_comparison(plan, out, stem, sitting)
+    return run_comparison(plan, out, stem, venue)

@@ -40,7 +40,7 @@ def predict(
             if warning not in told:
                 tell(f"warning: {path}: {warning}")
         told.update(outcome.warnings)
-        written = _write_files(destination, Path(path), outcome.files)
+        written = _write_files(destination, Path(path), outcome.files) if outcome.files else {}
         rows.append({"path": path, **outcome.fields, **written})
     _show(rows, table_file, as_json)
     if refused:
@@ -69,7 +69,7 @@ def _write_files(folder: Path, source: Path, files: Mapping[str, bytes]) -> dict
     series = (_numbered(folder, stem, f"_{plugin_file(name)}") for name in files)
     free = (paths for paths in zip(*series, strict=True) if not any(p.exists() for p in paths))
     written = {}
-    for name, path in zip(files, next(free, ()), strict=True):
+    for name, path in zip(files, next(free), strict=True):
         _write(path, files[name])
         written[name.partition(".")[0]] = str(path)
     return written

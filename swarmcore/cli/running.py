@@ -4,12 +4,13 @@ import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from swarmcore.cli.exits import RUN_FAILED, tell
 from swarmcore.errors import printable
+from swarmcore.recipe.venue import Venue
 
 if TYPE_CHECKING:
     from swarmcore.comparison.result import Comparison
@@ -45,8 +46,8 @@ def run(
     """Run a recipe."""
     from swarmcore import launch
 
-    overrides, sitting = _overrides(changes), _sitting(workers, cluster)
-    _report(lambda: launch.start(recipe, overrides, out, **sitting), as_json)
+    overrides, venue = _overrides(changes), Venue(workers, cluster, progress=True)
+    _report(lambda: launch.start(recipe, overrides, out, venue), as_json)
 
 
 def resume(
@@ -63,7 +64,8 @@ def resume(
     from swarmcore import launch
 
     overrides = _overrides(changes, "stop.evaluations", evaluations)
-    _report(lambda: launch.resume(folder, overrides, **_sitting(workers, cluster)), as_json)
+    venue = Venue(workers, cluster, progress=True)
+    _report(lambda: launch.resume(folder, overrides, venue), as_json)
 
 
 def compare(
@@ -84,7 +86,8 @@ def compare(
     from swarmcore import launch
 
     arguments = recipe, _overrides(changes, "repeats", repeats), optimizers, "--optimizers", out
-    _report(lambda: launch.start_comparison(*arguments, **_sitting(workers, cluster)), as_json)
+    venue = Venue(workers, cluster, progress=True)
+    _report(lambda: launch.start_comparison(*arguments, venue), as_json)
 
 
 def check(recipe: RecipeName, changes: Changes = None) -> None:
@@ -113,10 +116,6 @@ def _overrides(
     if option is not None:
         overrides.append(Override(key, option, f"--{key.rpartition('.')[2]}", {}))
     return overrides
-
-
-def _sitting(workers: int | None, cluster: str | None) -> dict[str, Any]:
-    return {"workers": workers, "executor": cluster, "progress": True}
 
 
 def _report(work: "Callable[[], Result | Comparison]", as_json: bool) -> None:

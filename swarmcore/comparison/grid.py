@@ -17,6 +17,9 @@ COMMON_KEYS = ("optimizer", "optimizers", "repeats", "problems", "seed", "worker
 def variants(document: Document, changes: Sequence[Override]) -> dict[str, Document]:
     """A document for each problem, by label. `changes` outrank the grid, and narrow it."""
     held = [change for change in changes if change.key.partition(".")[0] not in COMMON_KEYS]
+    # A stored recipe lists every problem, and no one of them needs a copy of that list.
+    values = {key: value for key, value in document.values.items() if key != "problems"}
+    origins = {at: origin for at, origin in document.origins.items() if at[:1] != ("problems",)}
     found: dict[str, Document] = {}
     for place, grid in _grids(document.values.get("problems") or {}):
         keys = [key for key in grid if key != "name" and key not in {c.key for c in held}]
@@ -26,7 +29,7 @@ def variants(document: Document, changes: Sequence[Override]) -> dict[str, Docum
         if len(found) + math.prod(map(len, axes)) > MAX_PROBLEMS:
             raise SettingError(Fault(place, f"more than the limit of {MAX_PROBLEMS:,} problems"))
         for combination in itertools.product(*axes):
-            variant = Document(copy.deepcopy(document.values), dict(document.origins))
+            variant = Document(copy.deepcopy(values), dict(origins))
             for change in (*combination, *last):
                 apply(variant, change._replace(value=copy.deepcopy(change.value)))
             varied = [c for c, axis in zip(combination, axes, strict=True) if len(axis) > 1]

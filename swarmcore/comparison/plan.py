@@ -11,7 +11,8 @@ from swarmcore.recipe import syntax
 from swarmcore.recipe.document import Document
 from swarmcore.recipe.overrides import Override
 from swarmcore.recipe.problem import Problem
-from swarmcore.recipe.recipe import Layout, Recipe, read_layout
+from swarmcore.recipe.recipe import Layout, Recipe, Stock, read_layout
+from swarmcore.recipe.venue import Venue
 from swarmcore.recipe.wiring import wire
 from swarmcore.search.fingerprint import plain, search_fingerprint, settings_fingerprint
 from swarmcore.search.options import Options
@@ -54,7 +55,7 @@ def _refuse_twins(labels: Sequence[str], recipes: Sequence[Recipe]) -> None:
 
 
 class Plan:
-    def __init__(self, document: Document, changes: Sequence[Override], **sitting: Any) -> None:
+    def __init__(self, document: Document, changes: Sequence[Override], venue: Venue) -> None:
         with document.locating():
             self.layout = read_layout(document)
             self.entrants = read_entrants(self.layout.optimizers, document)
@@ -66,10 +67,11 @@ class Plan:
             documents = variants(document, changes)
             if len(documents) * len(self.entrants) * self.layout.repeats > MAX_RUNS:
                 raise SettingError(Fault(("repeats",), f"more than the limit of {MAX_RUNS:,} runs"))
-        self.recipes = [Recipe(variant) for variant in documents.values()]
+        stock = Stock()
+        self.recipes = [Recipe(variant, stock) for variant in documents.values()]
         with document.locating():
             _refuse_twins(list(documents), self.recipes)
-        self.options = self.recipes[0].options(**sitting)
+        self.options = self.recipes[0].options(venue)
         """Says where the runs take place."""
         self.warnings: list[str] = []
         pairs = zip(documents, self.recipes, strict=True)
@@ -116,7 +118,7 @@ class Plan:
 
     def _case(self, label: str, recipe: Recipe) -> Case:
         with recipe.document.locating():
-            options = recipe.options(workers=self.options.workers)
+            options = recipe.options(Venue(self.options.workers))
             problem = wire(recipe, options)
         self.warnings += problem.notes()
         if ignored := [rule for rule in UNEQUAL_RULES if getattr(options, rule) is not None]:

@@ -16,8 +16,8 @@ from swarmcore.comparison.measures import measure
 from swarmcore.comparison.plan import Plan
 from swarmcore.comparison.result import Comparison, columns
 from swarmcore.errors import InputError
-from swarmcore.recipe.running import resume_hint
-from swarmcore.recipe.wiring import blas_for
+from swarmcore.recipe.threads import blas_for
+from swarmcore.recipe.venue import Venue
 from swarmcore.report.page import render
 from swarmcore.runs import folder as files
 from swarmcore.runs.folder import RunFolder
@@ -31,18 +31,15 @@ NOISY = (
 )
 
 
-def run_comparison(
-    plan: Plan, out: str | Path | None, stem: str, sitting: Mapping[str, Any]
-) -> Comparison:
+def run_comparison(plan: Plan, out: str | Path | None, stem: str, venue: Venue) -> Comparison:
     with files.recipe_folder(out, stem) as folder, blas_for(plan.recipes[0].fitness):
         campaign = Campaign(plan, folder)
         recipe = plan.resolved(campaign.seed)
         folder.write(files.RECIPE, recipe)
-        hint = resume_hint(folder, sitting)
 
         def advise(error: BaseException) -> None:
             if not isinstance(error, InputError):
-                error.add_note(hint)
+                error.add_note(venue.resume_hint(folder.path))
 
         with on_failure(advise, also_sigterm=True):
             return _save(plan, campaign.finish(), campaign.seed, folder, recipe)

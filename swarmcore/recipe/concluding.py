@@ -12,8 +12,8 @@ from swarmcore.contracts.fitness import Fitness, Found, Item, Output
 from swarmcore.contracts.optimizer import Optimizer
 from swarmcore.errors import RunError
 from swarmcore.recipe.problem import Problem, problem_seed
+from swarmcore.recipe.threads import spread
 from swarmcore.recipe.variables import VariableSpec, overlay, step_settings
-from swarmcore.recipe.wiring import spread
 from swarmcore.runs.folder import RunFolder
 from swarmcore.search.driver import drive
 from swarmcore.search.fingerprint import plain, settings_fingerprint

@@ -26,6 +26,11 @@ class Named(NamedTuple):
     function: Callable[[Any], Any]
 
 
+class Script(NamedTuple):
+    source: bytes
+    module: ModuleType
+
+
 class FunctionSettings(Settings):
     maximize: bool = False
     vectorized: bool = False
@@ -53,9 +58,8 @@ class FunctionFitness(Fitness):
         return {}
 
     def prepare(self, data: Sequence[Sample], seed: int) -> Callable[[Any], Any]:
-        if self.vectorized:
-            return lambda batch: self.function(batch.columns)
-        return lambda candidate: self.function(candidate.params)
+        """Unlike a plugin's scorer, it takes the bare dict of values or of columns."""
+        return self.function
 
 
 def names_a_file(use: str) -> bool:
@@ -65,28 +69,30 @@ def names_a_file(use: str) -> bool:
 class Files:
     """The Python files of one recipe, each run once."""
 
-    def __init__(self, document: Document) -> None:
-        self._document = document
-        self._modules: dict[Path, ModuleType] = {}
-        self._digest = hashlib.sha256()
+    def __init__(self, document: Document, scripts: dict[Path, Script]) -> None:
+        """`scripts` holds the files that have been run already, and gains those that are."""
+        self._document, self._scripts = document, scripts
+        self._sources: dict[Path, bytes] = {}
 
     def digest(self) -> str:
-        return self._digest.hexdigest() if self._modules else ""
+        sources = self._sources.values()
+        return hashlib.sha256(b"".join(sources)).hexdigest() if sources else ""
 
     def load(self, reference: str, place: Place) -> Named:
         file, _, name = reference.rpartition(":")
         if not file.endswith(".py"):
             raise SettingError(Fault(place, f'expected FILE.py:FUNCTION, got "{reference}"'))
         path = self._document.resolve(Path(file), place)
-        if path not in self._modules:
-            self._modules[path] = self._run(path, place)
-        defined = vars(self._modules[path])
+        if path not in self._scripts:
+            self._scripts[path] = self._run(path, place)
+        self._sources[path], module = self._scripts[path]
+        defined = vars(module)
         if not callable(function := defined.get(name)):
             hint = suggest(name, [key for key, item in defined.items() if inspect.isfunction(item)])
             raise SettingError(Fault(place, f'{file} has no function "{name}". {hint}'))
         return Named(f"{path}:{name}", function)
 
-    def _run(self, path: Path, place: Place) -> ModuleType:
+    def _run(self, path: Path, place: Place) -> Script:
         try:
             source = path.read_bytes()
             code = compile(source, path, "exec", dont_inherit=True)
@@ -95,7 +101,6 @@ class Files:
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             raise SettingError(Fault(place, f"{path} cannot be read ({cause})")) from None
-        self._digest.update(source)
         # No worker could import this name, so its functions must travel by value.
         module = ModuleType(f"swarmcore_file_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
         module.__file__ = str(path)
@@ -108,4 +113,4 @@ class Files:
         except SystemExit:
             rule = 'put its script under `if __name__ == "__main__":`'
             raise SettingError(Fault(place, f"{path} exits when it is loaded; {rule}")) from None
-        return module
+        return Script(source, module)

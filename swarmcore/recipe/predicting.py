@@ -20,7 +20,7 @@ from swarmcore.recipe.document import read_document
 from swarmcore.recipe.functions import names_a_file
 from swarmcore.recipe.recipe import read_layout
 from swarmcore.recipe.steps import Features
-from swarmcore.recipe.wiring import blas_for
+from swarmcore.recipe.threads import blas_for
 from swarmcore.runs import folder as files
 from swarmcore.runs.database import check_format
 
@@ -43,7 +43,7 @@ class Predictor:
             self._data: Data = component("data", layout.data, document).plugin
             self._fitness: Fitness = component("fitness", layout.fitness, document).plugin
             pipeline = Pipeline(Features(layout.features, document).steps)
-        self._best = Candidate(params, pipeline.with_settings(params))
+        self._params, self._steps = params, pipeline.with_settings(params).steps
         self._arrays = _model(folder / files.MODEL)
 
     def answers(self, inputs: Iterable[str]) -> Iterator[Answer]:
@@ -60,9 +60,11 @@ class Predictor:
                     yield from self._answers(given if each == path else str(each), each)
 
     def _answers(self, shown: str, path: Path) -> list[Answer]:
+        # A pipeline of its own, because its cache would keep features that no one asks for again.
+        best = Candidate(self._params, Pipeline(self._steps))
         try:
             samples = self._data.read(path)
-            predictions = self._fitness.predict(self._best, self._arrays, samples)
+            predictions = self._fitness.predict(best, self._arrays, samples)
         except InputError as error:
             return [Answer(shown, error)]
         return [

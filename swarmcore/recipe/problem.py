@@ -2,7 +2,7 @@
 
 import hashlib
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -51,9 +51,12 @@ class Problem:
         return list(dict.fromkeys(note for sample in self.data or () for note in sample.notes))
 
     def objective(self, options: Options, seed: int) -> Objective:
+        prepare: Callable[[int], Function] = self._bound.prepare
+        if isinstance(self.fitness, FunctionFitness):
+            prepare = partial(self.fitness.prepare, ())
         return Objective(
             self.space,
-            prepare=partial(self._bound.prepare, problem_seed(seed)),
+            prepare=partial(prepare, problem_seed(seed)),
             count=len(self.fitness.objectives()) or 1,
             vectorized=self.fitness.vectorized,
             threaded=self.fitness.threaded and not options.constraints,

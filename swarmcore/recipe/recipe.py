@@ -2,22 +2,32 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import PositiveInt
 
 from swarmcore import registry
-from swarmcore.contracts.data import Data
+from swarmcore.contracts.cache import SampleCache
+from swarmcore.contracts.data import Data, Sample
 from swarmcore.contracts.fitness import Fitness
 from swarmcore.contracts.optimizer import Optimizer
 from swarmcore.errors import InputError
 from swarmcore.recipe import catalog, overrides
 from swarmcore.recipe.components import Component, component, unpack, validated
 from swarmcore.recipe.document import Document, read_document
-from swarmcore.recipe.functions import Files, FunctionFitness, FunctionSettings, Named, names_a_file
+from swarmcore.recipe.functions import (
+    Files,
+    FunctionFitness,
+    FunctionSettings,
+    Named,
+    Script,
+    names_a_file,
+)
 from swarmcore.recipe.steps import Features
 from swarmcore.recipe.variables import VariableSpec, read_variable
+from swarmcore.recipe.venue import Venue
 from swarmcore.search.options import FrontSize, OnError, Options, Seed, Stop, Timeout, Workers
 from swarmcore.settings import Fault, SettingError, Settings
 
@@ -84,12 +94,22 @@ def read_layout(document: Document) -> Layout:
     return validated(Layout, given, (), document)
 
 
+@dataclass(frozen=True)
+class Stock:
+    """What is loaded only once for all the problems of a comparison."""
+
+    scripts: dict[Path, Script] = field(default_factory=dict)
+    samples: dict[str, list[Sample]] = field(default_factory=dict)
+    """By the settings of their data plugin."""
+    features: SampleCache = field(default_factory=SampleCache)
+
+
 class Recipe:
     """Raises one `InputError` that lists, with their lines, the faults of all its parts."""
 
-    def __init__(self, document: Document) -> None:
-        self.document = document
-        self.files = Files(document)
+    def __init__(self, document: Document, stock: Stock | None = None) -> None:
+        self.document, self.stock = document, stock or Stock()
+        self.files = Files(document, self.stock.scripts)
         self._faults: list[Fault] = []
         with document.locating():
             self.layout = layout = read_layout(document)
@@ -112,8 +132,8 @@ class Recipe:
     def title(self) -> str:
         return Path(self._fitness_entry.use).name
 
-    def options(self, **sitting: Any) -> Options:
-        """The keywords of its search. `sitting` holds what the caller adds for this one time."""
+    def options(self, venue: Venue) -> Options:
+        """The keywords of its search."""
         layout = self.layout
         # A plugin promises a repeatable score; a vectorized one is quicker than the look-up.
         worth_caching = not (
@@ -130,7 +150,7 @@ class Recipe:
             "callback": self.callback.function if self.callback else None,
             "executor": layout.cluster,
         }
-        return Options(**keywords | {k: v for k, v in sitting.items() if v is not None})
+        return Options(**keywords | {k: v for k, v in venue._asdict().items() if v is not None})
 
     def values(self, seed: int) -> dict[str, Any]:
         """Resolved, so that they run again as they are, from any folder."""

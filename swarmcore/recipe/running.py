@@ -1,9 +1,8 @@
 """Runs a recipe into a run folder."""
 
 import io
-import shlex
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +21,9 @@ from swarmcore.recipe.functions import FunctionFitness
 from swarmcore.recipe.observers import Observed, Observers
 from swarmcore.recipe.problem import Problem
 from swarmcore.recipe.recipe import Recipe
-from swarmcore.recipe.wiring import blas_for, broken, wire
+from swarmcore.recipe.threads import blas_for
+from swarmcore.recipe.venue import Venue
+from swarmcore.recipe.wiring import broken, wire
 from swarmcore.registry import blaming, title
 from swarmcore.report.page import render
 from swarmcore.report.tables import result_tables
@@ -40,22 +41,20 @@ MAX_WARNINGS = 10
 def check_recipe(document: Document) -> Problem:
     recipe = Recipe(document)
     with document.locating():
-        options = recipe.options()
+        options = recipe.options(Venue())
         problem = wire(recipe, options)
         next(problem.loop(options).questions(), None)
     return problem
 
 
-def run_recipe(
-    document: Document, out: str | Path | None, stem: str, sitting: Mapping[str, Any]
-) -> Result:
+def run_recipe(document: Document, out: str | Path | None, stem: str, venue: Venue) -> Result:
     """`stem` begins the name of a new folder."""
     recipe = Recipe(document)
     with document.locating(), blas_for(recipe.fitness):
-        options = recipe.options(**sitting)
+        options = recipe.options(venue)
         problem = wire(recipe, options)
         with files.recipe_folder(out, stem) as folder:
-            return Sitting(recipe, problem, options, folder, resume_hint(folder, sitting)).run()
+            return Sitting(recipe, problem, options, folder, venue.resume_hint(folder.path)).run()
 
 
 class Sitting:
@@ -150,12 +149,3 @@ def _blaming(fitness: Fitness) -> Iterator[None]:
         failed = RunError(f"a function of the recipe called exit({ending.code!r})")
         failed.__notes__ = getattr(ending, "__notes__", [])
         raise failed from ending
-
-
-def resume_hint(folder: RunFolder, sitting: Mapping[str, Any]) -> str:
-    command = ["swarmcore", "resume", str(folder.path)]
-    if sitting.get("workers"):
-        command += ["--workers", str(sitting["workers"])]
-    if isinstance(sitting.get("executor"), str):
-        command += ["--cluster", sitting["executor"]]
-    return f"To go on: {shlex.join(command)}"

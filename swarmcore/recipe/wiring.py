@@ -1,17 +1,16 @@
 """Everything that can be done and checked before a recipe's search begins."""
 
 import reprlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from swarmcore.contracts.data import Data, Sample
-from swarmcore.contracts.fitness import Fitness, Item, Output
+from swarmcore.contracts.fitness import Fitness
 from swarmcore.contracts.pipeline import Pipeline
 from swarmcore.errors import InputError
 from swarmcore.recipe.problem import Problem
 from swarmcore.recipe.recipe import Recipe
+from swarmcore.recipe.threads import spread
 from swarmcore.recipe.variables import VariableSpec, overlay, step_settings
 from swarmcore.registry import blaming, title
 from swarmcore.search.options import Options
@@ -22,11 +21,14 @@ from swarmcore.space.variables import Variable
 def wire(recipe: Recipe, options: Options) -> Problem:
     """Load the data, let the fitness check it, settle the space and extract the fixed features."""
     locating, fitness = recipe.document.locating, recipe.fitness
-    pipeline = Pipeline(recipe.features.steps)
+    pipeline = Pipeline(recipe.features.steps, recipe.stock.features)
     data: Any = None
     if recipe.data:
-        with locating("data"), blaming(recipe.data.plugin):
-            data = _samples(recipe.data.plugin)
+        loaded, settings = recipe.stock.samples, repr(recipe.data.resolved())
+        if settings not in loaded:
+            with locating("data"), blaming(recipe.data.plugin):
+                loaded[settings] = _samples(recipe.data.plugin)
+        data = loaded[settings]
     with locating("fitness"), blaming(fitness):
         fitness.check(data, pipeline)
         own = _own_variables(fitness, data, pipeline)
@@ -66,32 +68,6 @@ def _samples(source: Data) -> list[Sample]:
     if not samples:
         raise InputError("holds no samples")
     return samples
-
-
-def spread(
-    function: Callable[[Item], Output], items: Iterable[Item], workers: int | None
-) -> list[Output]:
-    """`function` of each item, on threads."""
-    if (workers or 1) == 1:
-        return list(map(function, items))
-    threads = ThreadPoolExecutor(workers)
-    try:
-        return list(threads.map(function, items))
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-
-
-@contextmanager
-def blas_for(fitness: Fitness) -> Iterator[None]:
-    """A threaded fitness gets one BLAS thread, so that workers neither crowd nor change it."""
-    if not fitness.threaded:
-        yield
-        return
-    import scipy.linalg  # noqa: F401  # It has a BLAS of its own, which must be loaded to be limited.
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
-        yield
 
 
 def _hold_overridden(recipe: Recipe, own: Mapping[str, Any], pipeline: Pipeline) -> None:

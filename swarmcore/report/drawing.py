@@ -6,12 +6,13 @@ formulas would take two thirds of the time that drawing takes.
 
 import io
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.ticker import LogLocator
 
 from swarmcore.contracts.optimizer import Floats
 
@@ -55,7 +56,8 @@ def new_panels(
     width = (WIDTH - around.left - around.right) / across - each.left - each.right
     pitch = each.top + height + each.bottom
     total = around.top + math.ceil(count / across) * pitch + around.bottom
-    figure = Drawing(figsize=(WIDTH, total), layout="none")
+    figure = Drawing(figsize=(WIDTH, total))
+    figure.set_layout_engine("none")
     grid = figure.add_gridspec(
         math.ceil(count / across),
         across,
@@ -105,11 +107,11 @@ def log_abscissa(axes: Axes, ratio: float) -> None:
 
 def _mark_decades(axis: Axis) -> None:
     axis.minorticks_off()
-    axis.get_major_locator().set_params(numticks=7)
+    cast(LogLocator, axis.get_major_locator()).set_params(numticks=7)
     axis.set_major_formatter(_power_of_ten)
 
 
-def _power_of_ten(value: float, position: int) -> str:
+def _power_of_ten(value: float, position: float) -> str:
     if value <= 0:
         return "" if value else "0"
     return "10" + str(round(math.log10(value))).translate(SUPERSCRIPTS)

@@ -11,6 +11,7 @@ from swarmcore.contracts.fitness import Front
 from swarmcore.search.result import Result, params
 
 FRONT_ROWS, FRONT_VARIABLES = 10, 5
+MAX_VARIABLES = 100
 
 
 def result_tables(result: Result) -> list[Table]:
@@ -28,12 +29,16 @@ def result_tables(result: Result) -> list[Table]:
         search += zip(
             (f"compromise: {name}" for name in result.front.objectives), result.fun, strict=True
         )
+    note = ""
     if result.x is not None:
-        search += params(result).items()
+        variables = list(params(result).items())
+        search += variables[:MAX_VARIABLES]
+        if len(variables) > MAX_VARIABLES:
+            note = f"The first {MAX_VARIABLES} of {len(variables):,} variables are shown."
         if not result.feasible:
             search.append(("constraint violation", result.violation))
     search += [("evaluations", result.nfev), ("failures", result.nfail), ("seed", result.seed)]
-    return [*tables, Table("Search", ["", "value"], search)]
+    return [*tables, Table("Search", ["", "value"], search, note)]
 
 
 def _front_table(front: Front) -> Table:

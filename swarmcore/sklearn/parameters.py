@@ -32,7 +32,7 @@ class ParameterSpace:
     """One dict of parameters, or a list of them from which each candidate takes one."""
 
     def __init__(self, space: Mapping[str, Any] | Sequence[Any], known: Mapping[str, Any]) -> None:
-        branches = [space] if isinstance(space, Mapping) else space
+        branches: Sequence[Any] = space if isinstance(space, list | tuple) else [space]
         if not all(isinstance(branch, Mapping) for branch in branches) or not any(branches):
             raise InputError(
                 f"space: must be a dict of parameters or a list of them, got {space!r}"

@@ -1,16 +1,15 @@
 """`SwarmSearchCV`."""
 
-import numbers
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
 from sklearn.base import clone, is_classifier
-from sklearn.metrics._scorer import _MultimetricScorer
+from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.model_selection._validation import (
@@ -19,9 +18,7 @@ from sklearn.model_selection._validation import (
     _warn_or_raise_about_fit_failures,
 )
 from sklearn.utils import check_random_state, get_tags, indexable
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import _check_method_params
 
 from swarmcore.contracts.optimizer import Optimizer
 from swarmcore.search.ask_tell import Search
@@ -52,14 +49,6 @@ class SwarmSearchCV(BaseSearchCV):  # type: ignore[misc]
     The other parameters, and the fitted attributes, are those of `RandomizedSearchCV`. Of several
     metrics, the search follows the one that `refit` names, or else the first.
     """
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **BaseSearchCV._parameter_constraints,
-        "space": [Mapping, list],
-        "evaluations": [Interval(numbers.Integral, 1, None, closed="left")],
-        "optimizer": [str, Optimizer],
-        "random_state": ["random_state"],
-    }
 
     def __init__(
         self,
@@ -108,7 +97,7 @@ class SwarmSearchCV(BaseSearchCV):  # type: ignore[misc]
         self._validate_params()
         scorers, _ = self._get_scorers()
         X, y = indexable(X, y)
-        routed = self._get_routed_params_for_fit(_check_method_params(X, params=params))
+        routed = self._get_routed_params_for_fit(params)
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         folds = list(splitter.split(X, y, **routed.splitter.split))
         if not folds:
@@ -139,7 +128,7 @@ class SwarmSearchCV(BaseSearchCV):  # type: ignore[misc]
 
             candidates, fits = self._search(cross_validate)
         self.n_splits_ = len(folds)
-        self.scorer_ = scorers._scorers if isinstance(scorers, _MultimetricScorer) else scorers
+        self.scorer_ = self._scorers_by_name() or scorers
         self._tabulate(candidates, fits)
         if self.refit:
             self._refit((X,) if y is None else (X, y), routed.estimator.fit)
@@ -154,7 +143,7 @@ class SwarmSearchCV(BaseSearchCV):  # type: ignore[misc]
             space.variables,
             maximize=True,
             optimizer=self.optimizer,
-            evaluations=int(self.evaluations),
+            evaluations=self.evaluations,
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
         )
         known: dict[Hashable, Fits] = {}
@@ -174,6 +163,12 @@ class SwarmSearchCV(BaseSearchCV):  # type: ignore[misc]
                     f"{result.nfev} of {self.evaluations} candidates, best score {result.fun:.4g}"
                 )
         return candidates, fits
+
+    def _scorers_by_name(self) -> dict[str, Any]:
+        """Empty unless `scoring` lists several metrics."""
+        listed = self.scoring if isinstance(self.scoring, list | tuple | set) else ()
+        metrics = self.scoring if isinstance(self.scoring, dict) else {n: n for n in listed}
+        return {name: check_scoring(self.estimator, metric) for name, metric in metrics.items()}
 
     def _mean_score(self, fits: Fits) -> float:
         scores = []

@@ -101,3 +101,11 @@ def test_a_damaged_file_is_named_and_resume_restores_it(tuned, cli, name):
     (tuned / name).write_bytes(whole[:100])
     assert f"{name}: damaged" in cli("predict", tuned, "a/scan.txt").err
     assert cli("resume", tuned).code == cli("predict", tuned, "a/scan.txt").code == 0
+
+
+def test_of_many_variables_the_table_shows_the_first_and_the_result_holds_all(cli):
+    changes = "--set", "fitness.dimension=150", "--set", "stop.evaluations=50"
+    shown = cli("run", "rastrigin", *changes, "--out", "wide").out
+    assert "The first 100 of 150 variables" in shown
+    assert "x101" not in shown
+    assert len(json.loads(Path("wide/result.json").read_text())["best"]["params"]) == 150

@@ -9,7 +9,11 @@ import pytest
 
 import swarmcore as sc
 from support import COMMAND, contents, write
+from swarmcore import launch
 from swarmcore.comparison import scratch
+from swarmcore.comparison.grid import variants
+from swarmcore.recipe.overrides import from_python
+from swarmcore.recipe.recipe import open_document
 
 SHORT = {"stop.evaluations": 200}
 MODEL = """
@@ -120,6 +124,21 @@ def test_a_path_in_a_grid_is_relative_to_the_recipe(toy_recipe):
     comparison = sc.compare(write("deep/r.yaml", text), ["pso", "ga"], 1, out="c")
     assert len(set(comparison.runs["problem"])) == 2
     assert sc.run("c/recipe.yaml", out="c").success
+
+
+def test_problems_share_their_data_and_their_scripts(toy_recipe):
+    write("limit.py", "open('calls', 'a').write('.')\ndef none(p): return 0")
+    changes = {"optimizers": ["pso", "ga"], "constraints": "limit.py:none"}
+    changes["problems"] = {"stop.evaluations": [10, 20], "data.path": ["numbers.txt", "two.txt"]}
+    write("two.txt", "2 2\n")
+    problems = launch.check(toy_recipe, list(from_python(changes)))
+    assert [problem.data is problems[0].data for problem in problems] == [True, False, True, False]
+    assert calls() == 1
+
+
+def test_no_problem_holds_a_copy_of_the_list_of_problems():
+    for variant in variants(open_document("compare-bbob"), []).values():
+        assert "problems" not in {*variant.values, *(at[0] for at in variant.origins if at)}
 
 
 def test_failed_runs_are_counted_with_their_cause():

@@ -181,6 +181,8 @@ def test_of_several_metrics_it_follows_the_one_that_refit_names(kind):
         ({"space": {"C": sc.Real(2, 1)}}, "space.C: low must not exceed high"),
         ({"space": {"C": "large"}}, "space.C: expected"),
         ({"space": {}}, "space: must be a dict"),
+        ({"space": 3}, "space: must be a dict"),
+        ({"evaluations": 2.5}, "evaluations"),
         ({"optimizer": "psso"}, 'Did you mean "pso"'),
         ({"evaluations": 0}, "evaluations"),
     ],

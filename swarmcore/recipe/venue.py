@@ -1,0 +1,21 @@
+"""Where and how a recipe runs this time, which may differ each time that it is resumed."""
+
+import shlex
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Venue(NamedTuple):
+    """None leaves it to the recipe."""
+
+    workers: int | None = None
+    executor: Any = None
+    progress: bool = False
+
+    def resume_hint(self, folder: Path) -> str:
+        command = ["swarmcore", "resume", str(folder)]
+        if self.workers:
+            command += ["--workers", str(self.workers)]
+        if isinstance(self.executor, str):
+            command += ["--cluster", self.executor]
+        return f"To go on: {shlex.join(command)}"
