@@ -48,10 +48,10 @@ def rewire(informers: Indices, stream: Stream) -> None:
 @njit(cache=True, nogil=True, inline="always")
 def champion(values: Floats, violations: Floats) -> int:
     """The member with the best score; the first of them on a tie."""
-    best = 0
+    best, value, violation = 0, values[0], violations[0]
     for other in range(len(values)):
-        if beats(values[other], violations[other], values[best], violations[best]):
-            best = other
+        if beats(values[other], violations[other], value, violation):
+            best, value, violation = other, values[other], violations[other]
     return best
 
 

@@ -239,7 +239,10 @@ class Loop:
         if self.watch and self.added:
             self.watch(History(self.tally, self.cube).status())
         callback = self.options.callback
-        asked = callback is not None and callback(History(self.tally, self.cube).status())
+        try:
+            asked = callback is not None and callback(History(self.tally, self.cube).status())
+        except StopIteration:  # As in SciPy.
+            asked = True
         self.reason = self.referee.reason(self.tally) or (
             "stopped by the callback" if asked else None
         )

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from functools import partial
 from types import MappingProxyType
 from typing import Self
 
@@ -22,6 +23,9 @@ HUGE_PAGE_BYTES = 2**21
 NUMBER, VALUE, VIOLATION, INCUMBENT, POINT = range(5)
 # The counters.
 EVALUATED, FAILED, STRIDE = range(3)
+
+# `Scores(...)` without the Python call that a named tuple's constructor makes.
+_as_scores = partial(tuple.__new__, Scores)
 
 
 class Tally:
@@ -68,7 +72,7 @@ class Tally:
             self._note(outcomes)
         values, violations = outcomes.values, outcomes.violations
         self._add(points, values, violations, self.sign, self._counters, self.best, self._rows)
-        return Scores(values, violations)
+        return _as_scores((values, violations))
 
     def chosen(self) -> Floats:
         """The row that stands for the search."""

@@ -288,3 +288,11 @@ def test_an_optimizer_that_overwrites_its_scores_harms_neither_the_history_nor_t
     first, replayed = (sc.maximize(sphere, BOX, **keywords) for _ in range(2))
     assert first.fun == replayed.fun == sphere(first.x)
     assert not replayed.history["violation"].any()
+
+
+def test_a_callback_may_stop_the_search_as_in_scipy():
+    def callback(status):
+        raise StopIteration
+
+    result = sc.minimize(sphere, BOX, optimizer=sc.PSO(population=10), callback=callback)
+    assert (result.nfev, result.message) == (10, "stopped by the callback")
