@@ -10,21 +10,18 @@ from swarmcore.runs.journal import Header, Journal
 from swarmcore.runs.outcomes import Outcomes, merge
 from swarmcore.search import replay
 from swarmcore.search.batch import Batch, answered, missing, places
-from swarmcore.search.fingerprint import check_unchanged, plain, search_fingerprint
+from swarmcore.search.fingerprint import plain, search_fingerprint
 from swarmcore.search.front import Compromise, FrontTally
 from swarmcore.search.history import History
 from swarmcore.search.memory import Memory
 from swarmcore.search.options import SearchOptions
-from swarmcore.search.proposer import Proposer, make_task, optimizer_rng
 from swarmcore.search.result import Result, Status
+from swarmcore.search.segments import Segment, join
 from swarmcore.search.stopping import Referee
 from swarmcore.search.tally import Tally
 from swarmcore.search.verdict import verdict
 from swarmcore.space.cube import Cube
 from swarmcore.space.space import Rows, Space
-
-# How many of the best stored points a restarted optimizer begins from.
-RESTART_POINTS = 10
 
 Question = tuple[Rows, Indices]
 """Rows to evaluate, and their places in the batch."""
@@ -62,12 +59,11 @@ class Loop:
         self.watch: Callable[[Status], None] | None = None
         """Told of each new batch, like the callback, but with no say."""
         self.seed = choose_seed(options.seed, journal)
-        self._planned = options.planned(len(space))
         self._memory = Memory(len(space)) if options.cache else None
         self.referee = Referee(options, len(space), journal.seconds if journal else 0)
         if journal:
-            fingerprint = search_fingerprint(self.cube, options, maximize) | dict(problem or {})
-            self._join(journal, plain(fingerprint))
+            header = self._header(problem or {})
+            self.stored = join(journal, header, self._new_tally(), self.referee.budget)
         self._begin()
 
     def questions(self) -> Iterator[Question]:
@@ -93,7 +89,7 @@ class Loop:
             self._memory.learn(outcomes)
         if self.journal:
             self.journal.seconds = self.referee.seconds()
-            self.journal.append(first - self._segment_start, points, outcomes.copy())
+            self.journal.append(first - self._segment.start, points, outcomes.copy())
 
     def commit(self) -> None:
         assert self.journal is not None
@@ -129,21 +125,11 @@ class Loop:
             journal=self.journal,
         )
 
-    def _join(self, journal: Journal, fingerprint: Mapping[str, Any]) -> None:
-        """Check that the journal holds this search, or make it do so."""
-        if journal.header is None or journal.is_empty():
-            shape = len(self.cube.space), len(self.objectives) or 1
-            journal.begin(Header(self.seed, self._planned, *shape, fingerprint, self.code))
-            return
-        check_unchanged(journal, self.seed, fingerprint)
-        stored = self._new_tally()
-        extent = replay.absorb(journal, range(journal.segment + 1), stored)
-        if extent > self.referee.budget:
-            raise InputError(
-                f"{journal.folder}: already holds {extent} evaluations, more than the budget of "
-                f"{self.referee.budget}. Ask for at least as many, or choose a new folder."
-            )
-        self.stored, self._planned = stored, journal.header.planned
+    def _header(self, problem: Mapping[str, Any]) -> Header:
+        options, dimension = self.options, len(self.cube.space)
+        fingerprint = plain(search_fingerprint(self.cube, options, self.maximize) | dict(problem))
+        shape = dimension, len(self.objectives) or 1
+        return Header(self.seed, options.planned(dimension), *shape, fingerprint, self.code)
 
     def _new_tally(self) -> Tally:
         dimension, options = len(self.cube.space), self.options
@@ -153,28 +139,16 @@ class Loop:
         return FrontTally(dimension, self.objectives, *sizes, self._compromise)
 
     def _begin(self) -> None:
-        """Start the optimizer of the journal's current segment; earlier ones are only counted."""
-        segment = self.journal.segment if self.journal else 0
-        self.tally = self._new_tally()
-        starts = self.cube.start_points
-        if self.journal and segment:
-            replay.absorb(self.journal, range(segment), self.tally)
-            starts = self.tally.ranked()[:RESTART_POINTS, self.tally.point_columns]
-        self._segment_start = self.tally.evaluated
-        remaining = max(self._planned - self._segment_start, 1)
-        task = make_task(
-            self.cube, starts, remaining, self.options.noisy, len(self.objectives) or 1
-        )
-        rng = optimizer_rng(self.seed, self.name, segment)
-        self._proposer = Proposer(self.options.optimizer, task, rng)
-        self._replay = replay.Replay(self.journal.blocks(segment) if self.journal else iter(()))
-        self._batch = self._segment_start, starts[:0], []
-        if segment and self._replay.finished:
-            self.reason = self.referee.reason(self.tally)
+        journal, tally = self.journal, self._new_tally()
+        self._segment = Segment(self.cube, self.options, journal, tally, self.seed, self.name)
+        self.tally, self._replay = tally, self._segment.replay
+        self._batch = tally.evaluated, self.cube.start_points[:0], []
+        if journal and journal.segment and self._replay.finished:
+            self.reason = self.referee.reason(tally)
 
     def _turn(self) -> Iterator[Question]:
         """The loop, for one life of the optimizer."""
-        proposer, cube, tally, referee = self._proposer, self.cube, self.tally, self.referee
+        proposer, cube, tally, referee = self._segment.proposer, self.cube, self.tally, self.referee
         watched = self.watch is not None or self.options.callback is not None
         scores, first, at_once = None, tally.evaluated, False
         while self.reason is None:
@@ -211,7 +185,7 @@ class Loop:
         """Fill the open batch from the journal, from memory and by asking, while there is time."""
         first, points, pieces = self._batch
         if not self._replay.finished:
-            pieces += self._replay.answers(first - self._segment_start, points)
+            pieces += self._replay.answers(first - self._segment.start, points)
         if self._memory:
             self._memory.open(rows, pieces)
         while len(wanted := missing(len(rows), pieces)) and not self.referee.out_of_time():
