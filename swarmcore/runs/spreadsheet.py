@@ -1,42 +1,53 @@
 """CSV in which text stays text when a spreadsheet opens it."""
 
+import itertools
 import math
 import re
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic_core import to_json
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_NUMBERS = (int, float, np.number)
+NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+NUMBERS_AT_ONCE = 20_000
 
 
-def to_csv(columns: Mapping[str, Iterable[Any]]) -> str:
+def to_csv(columns: Mapping[str, Any]) -> str:
     """Numbers at full precision; None and NaN as empty cells."""
-    # The csv module would search every number for characters to quote, at several times the cost.
-    rows = [map(_cell, columns), *zip(*map(_cells, columns.values()), strict=True)]
-    return "\r\n".join(map(",".join, rows)) + "\r\n"
+    # `csv.writer` would inspect each digit, which takes longer than all the rest.
+    parts: list[Iterable[str]] = []
+    for kind, neighbours in itertools.groupby(columns.values(), _number_kind):
+        if kind:
+            parts.append(_number_rows(list(neighbours)))
+        else:
+            parts += (map(_cell, column) for column in neighbours)
+    rows = itertools.chain([map(_cell, columns)], zip(*parts, strict=True))
+    # A lone empty cell is quoted, or readers would skip its row.
+    return "".join([(",".join(row) or '""') + "\r\n" for row in rows])
 
 
-def _cells(column: Iterable[Any]) -> Iterable[str]:
-    if isinstance(column, np.ndarray) and column.dtype.kind in "fi" and len(column):
+def _number_kind(column: Iterable[Any]) -> str | None:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "fi":
+        return column.dtype.kind
+    return None
+
+
+def _number_rows(columns: Sequence[NDArray[Any]]) -> Iterator[str]:
+    step = NUMBERS_AT_ONCE // len(columns) + 1
+    for start in range(0, max(map(len, columns)), step):
+        rows = np.column_stack([column[start : start + step] for column in columns]).tolist()
         # This prints floats several times faster than `repr`, and as exactly.
-        numbers = to_json(column.tolist(), inf_nan_mode="null").decode()
-        return numbers[1:-1].replace("null", "").split(",")
-    return map(_cell, column)
+        text = to_json(rows, inf_nan_mode="null").decode()
+        yield from text[2:-2].replace("null", "").split("],[")
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, _NUMBERS):
-        return "" if math.isnan(value) else str(value)
-    return "" if value is None else _text(str(value))
-
-
-@lru_cache(256)
-def _text(text: str) -> str:
-    """Quoted as RFC 4180 says."""
-    if text.lstrip(" ").startswith(FORMULA_STARTS):
-        text = f"'{text}"
-    return '"{}"'.format(text.replace('"', '""')) if re.search('[,"\r\n]', text) else text
+    if not isinstance(value, str):
+        if value is None or isinstance(value, int | float | np.number):
+            return "" if value is None or math.isnan(value) else str(value)
+        value = str(value)
+    text = f"'{value}" if value.lstrip(" ").startswith(FORMULA_STARTS) else value
+    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text

@@ -34,3 +34,13 @@ def test_numbers_are_written_exactly(values):
 @given(st.lists(st.text('a ,"\r\n;').map("x{}".format)))
 def test_the_csv_module_reads_any_text_back(texts):
     assert rows({"a": texts, "b": texts})[1:] == [[text, text] for text in texts]
+
+
+def test_a_lone_empty_cell_keeps_its_row():
+    assert rows({"x": np.array([1, np.nan, 2])}) == [["x"], ["1.0"], [""], ["2.0"]]
+
+
+def test_long_columns_of_both_kinds_of_number_stay_in_step():
+    counts = np.arange(25_000)
+    table = rows({"n": counts, "half": counts / 2, "twice": counts * 2.0})
+    assert table[1:] == [[str(n), str(n / 2), str(n * 2.0)] for n in range(25_000)]
