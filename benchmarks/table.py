@@ -11,25 +11,27 @@ import tempfile
 
 from threadpoolctl import threadpool_limits
 
-from suite import doors, engine, estimator, startup
+from suite import doors, engine, estimator, features, optimizers, startup
 from suite.rows import HEADER, show
 
 SECTIONS = {
-    "vectorized": lambda scale: engine.vectorized_rows(),
-    "scalar": lambda scale: engine.scalar_rows(),
-    "mixed": lambda scale: engine.mixed_rows(),
+    "vectorized": engine.vectorized_rows,
+    "scalar": engine.scalar_rows,
+    "mixed": engine.mixed_rows,
     "estimator": estimator.rows,
     "startup": lambda scale: startup.startup_rows(),
-    "optimizers": doors.optimizer_rows,
-    "doors": doors.door_rows,
-    "features": doors.feature_rows,
+    "optimizers": optimizers.rows,
+    "doors": doors.rows,
+    "features": features.rows,
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
-    parser.add_argument("--scale", type=int, default=1, help="multiplies the sizes that may vary")
+    parser.add_argument(
+        "--scale", type=int, default=1, help="multiplies evaluations, rows and scans"
+    )
     arguments = parser.parse_args()
     print(HEADER)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), threadpool_limits(1):

@@ -101,9 +101,9 @@ def in_optuna(trials):
     optuna.create_study(sampler=optuna.samplers.NSGAIISampler(seed=0)).optimize(objective, trials)
 
 
-def vectorized_rows() -> Iterator[Row]:
+def vectorized_rows(scale) -> Iterator[Row]:
     for (size, dimension), target in SIZES.items():
-        generations = 100 if size == 1000 else 500
+        generations = scale * (100 if size == 1000 else 500)
         count, shape = size * generations, (size, dimension)
         for topology, code in (("ring", 2), ("star", 1)):
             work = f"vectorized PSO, {topology}, {shape}"
@@ -119,9 +119,9 @@ def vectorized_rows() -> Iterator[Row]:
         )
 
 
-def scalar_rows() -> Iterator[Row]:
+def scalar_rows(scale) -> Iterator[Row]:
     for size, dimension in list(SIZES)[1:]:
-        generations = 30 if size == 1000 else 300
+        generations = scale * (30 if size == 1000 else 300)
         count, shape = size * generations, (size, dimension)
         points = list(np.ones((count, dimension)))
         for settings, kind in ((sc.PSO, pygmo.pso), (sc.GA, pygmo.sga)):
@@ -138,10 +138,9 @@ def scalar_rows() -> Iterator[Row]:
             yield row._replace(work=f"{row.work}, less the fitness", target=2, common=alone)
 
 
-def mixed_rows() -> Iterator[Row]:
+def mixed_rows(scale) -> Iterator[Row]:
+    count, trials = 2000 * scale, 2000
     for optimizer in ("ga", "pso", "auto"):
-        run = partial(sc.minimize, mixed, MIXED, optimizer=optimizer, evaluations=2000, seed=0)
-        peer = partial(in_optuna, 2000)
-        yield Row(
-            f"mixed space, {optimizer}", run, "Optuna NSGA-II", peer, 30, (2000, 2000), rounds=1
-        )
+        run = partial(sc.minimize, mixed, MIXED, optimizer=optimizer, evaluations=count, seed=0)
+        work, peer = f"mixed space, {optimizer}", partial(in_optuna, trials)
+        yield Row(work, run, "Optuna NSGA-II", peer, 30, (count, trials), rounds=2)

@@ -31,7 +31,7 @@ def to_csv(columns: Mapping[str, Any]) -> str:
 
 def _number_kind(column: Iterable[Any]) -> str | None:
     if isinstance(column, np.ndarray) and column.dtype.kind in "fi":
-        return column.dtype.kind
+        return str(column.dtype.kind)
     return None
 
 
