@@ -16,6 +16,7 @@ import swarmcore as sc
 from swarmcore_ksvm.cohort import Cohort
 from swarmcore_ksvm.scorer import Fold
 from swarmcore_ksvm.settings import KsvmSettings
+from swarmcore_ksvm.svm import Workspace
 from timing import race, show_ratio
 
 POPULATION, FOLDS = 20, 5
@@ -33,10 +34,11 @@ def compare(case: str, rows: int) -> None:
     splits = cohort.splits(FOLDS, seed=0)[: FOLDS if rows <= 1000 else 1]
     folds = [Fold(KsvmSettings(), cohort, split, sc.Pipeline()) for split in splits]
     tables = [(f.within.table.astype(float), f.across.table.T.astype(float, "C")) for f in folds]
-    predicted = {}
+    workspace, predicted = Workspace(rows), {}
 
     def ours() -> None:
-        predicted["ours"] = np.hstack([fold.predict(costs[:, None], sigmas) for fold in folds])
+        classes = [fold.predict(costs[:, None], sigmas, workspace) for fold in folds]
+        predicted["ours"] = np.hstack(classes)
 
     def libsvm(cost: float, sigma: float) -> np.ndarray:
         classes = []

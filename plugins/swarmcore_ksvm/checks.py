@@ -33,12 +33,15 @@ def check_labels(settings: KsvmSettings, data: Sequence[sc.Sample] | None) -> No
         raise sc.InputError(
             f'there are {len(data):,} samples; the limit of solver "{settings.solver}" is {limit:,}'
         )
-    weighted = settings.class_weight if isinstance(settings.class_weight, dict) else ()
-    for setting, name in [
-        ("positive", settings.positive),
-        *(("class_weight", n) for n in weighted),
-    ]:
-        if name is not None and name not in classes:
+    _check_settings(settings, classes)
+
+
+def _check_settings(settings: KsvmSettings, classes: Sequence[str]) -> None:
+    named = [] if settings.positive is None else [("positive", settings.positive)]
+    if isinstance(settings.class_weight, dict):
+        named += [("class_weight", name) for name in settings.class_weight]
+    for setting, name in named:
+        if name not in classes:
             raise sc.InputError(
                 f'fitness.{setting}: "{name}" is not a class. {sc.suggest(name, classes)}'
             )

@@ -94,7 +94,9 @@ def misclassified(scores: Scores, margins: Doubles) -> sc.Figure:
 
 
 def _canvas(across: str, up: str) -> tuple[Figure, Axes]:
-    figure = Figure((5.6, 4.2), layout="constrained")
+    figure = Figure((5.6, 4.2))
+    # Fixed margins spare matplotlib a trial drawing.
+    figure.subplots_adjust(left=0.14, bottom=0.12, right=0.96, top=0.97)
     return figure, figure.add_subplot(xlabel=across, ylabel=up)
 
 

@@ -43,6 +43,10 @@ class TrainingSet:
         self.tabulated = can_tabulate(len(X), X.shape[1], settings.folds)
         self.distances = distances_between(self.rows, self.rows, self.tabulated)
 
+    def scaled(self, X: NDArray[Any]) -> Doubles:
+        """Other rows, centred and scaled as these were."""
+        return np.asarray((X - self.centre) / self.unit)
+
     def fit(self, params: Mapping[str, Any]) -> "Model":
         """The classifier for one candidate."""
         columns = {name: [value] for name, value in params.items()}
@@ -101,8 +105,9 @@ def parameters(
 
 def finite(X: NDArray[Any], samples: Sequence[sc.Sample]) -> NDArray[Any]:
     """The features of `samples`, once they are known to be numbers."""
-    for row in np.flatnonzero(~np.isfinite(X).all(axis=1)).tolist():
-        raise sc.InputError(f"{samples[row].name}: its features hold NaN or infinity")
+    usable = np.isfinite(X).all(axis=1)
+    if not usable.all():
+        raise sc.InputError(f"{samples[usable.argmin()].name}: its features hold NaN or infinity")
     return X
 
 

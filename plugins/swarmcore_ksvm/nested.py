@@ -91,6 +91,6 @@ def _predict_fold(settings: KsvmSettings, cohort: Cohort, seed: int, task: _Task
         if settings.baselines and pipeline == task.candidates[SVM].pipeline:
             from swarmcore_ksvm.networks import NETWORKS
 
-            rows, new = ((part - training.centre) / training.unit for part in (X, held_out))
+            rows, new = training.scaled(X), training.scaled(held_out)
             predicted |= {name: network(rows, y, new, seed) for name, network in NETWORKS.items()}
     return _Outcome(predicted, margins[SVM], converged)

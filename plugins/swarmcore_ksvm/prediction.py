@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def predict(
     settings: KsvmSettings, pipeline: sc.Pipeline, arrays: sc.Arrays, samples: Sequence[sc.Sample]
 ) -> list[sc.Prediction]:
     classes, model = arrays["classes"].tolist(), Model.from_arrays(arrays)
-    if columns := arrays["columns"].tolist():
+    if columns := tuple(arrays["columns"].tolist()):
         samples = [_with_columns(sample, columns) for sample in samples]
     for sample in samples:
         if sample.array.ndim == 2 and sample.array.min() == sample.array.max():
@@ -48,12 +49,20 @@ def strengths(winners: Indices, margins: Doubles, positive: int | None) -> Doubl
     return np.asarray(margins[np.arange(len(margins)), chosen])
 
 
-def _with_columns(sample: sc.Sample, columns: list[str]) -> sc.Sample:
+def _with_columns(sample: sc.Sample, columns: tuple[str, ...]) -> sc.Sample:
     """The row with the columns that the model was trained on, in their order."""
-    places = {name: place for place, name in enumerate(sample.facts["columns"])}
-    if missing := [name for name in columns if name not in places]:
+    given = tuple(sample.facts["columns"])
+    if given == columns:
+        return sample
+    return replace(sample, array=sample.array[_places(given, columns)])
+
+
+@lru_cache(1)
+def _places(given: tuple[str, ...], wanted: tuple[str, ...]) -> Indices:
+    places = {name: place for place, name in enumerate(given)}
+    if missing := [name for name in wanted if name not in places]:
         raise sc.InputError(
             f'the model needs the column "{missing[0]}", which is missing or holds no numbers. '
             f"{sc.suggest(missing[0], places)}"
         )
-    return replace(sample, array=sample.array[[places[name] for name in columns]])
+    return np.array([places[name] for name in wanted])

@@ -31,12 +31,12 @@ class Fold:
     ) -> None:
         X, held_out = fold_features(cohort, split, pipeline)
         training = TrainingSet(settings, X, cohort.y[split.train], cohort.classes)
-        held_out = (held_out - training.centre) / training.unit
         self.settings, self.edges, self.weights = settings, training.edges, training.weights
         self.within = training.distances
+        held_out = training.scaled(held_out)
         self.across = distances_between(training.rows, held_out, training.tabulated)
 
-    def predict(self, costs: Doubles, sigmas: Doubles) -> Indices:
+    def predict(self, costs: Doubles, sigmas: Doubles, workspace: svm.Workspace) -> Indices:
         """`(candidates, held-out rows)` classes, from `(candidates, classes)` costs."""
         weighted = costs * self.weights
         step = max(1, CELLS_AT_ONCE // (self.edges[-1] ** 2 * len(self.weights)))
@@ -44,7 +44,7 @@ class Fold:
         for start in range(0, len(costs), step):
             some = slice(start, start + step)
             machines = svm.train(
-                self.settings, self.within, self.edges, weighted[some], sigmas[some]
+                self.settings, self.within, self.edges, weighted[some], sigmas[some], workspace
             )
             winners.append(svm.classify(machines, self.across)[0])
             if not machines.converged.all():
@@ -64,9 +64,10 @@ class LazyFold:
             self._fold = self._fold or self._build()
         return self._fold
 
-    def urgency(self) -> int:
-        """Lowest for a fold that no one has begun, highest for one that must be waited for."""
-        return 1 if self._fold else 2 if self._lock.locked() else 0
+    def build_unless_busy(self) -> None:
+        """So that threads build different folds, and none waits while there is one to build."""
+        if not self._lock.locked():
+            self.get()
 
 
 class Scorer:
@@ -75,6 +76,7 @@ class Scorer:
     def __init__(self, settings: KsvmSettings, cohort: Cohort, seed: int) -> None:
         self._settings, self._cohort = settings, cohort
         self._splits = cohort.splits(settings.folds, seed)
+        self._workspace = svm.Workspace(len(cohort.y))
         pipelines = TABLE_BYTES // (4 * len(cohort.y) ** 2 * len(self._splits))
         cache = cachetools.LRUCache[Any, Any](np.clip(pipelines, 1, MAX_PIPELINES))
         self._folds = cachetools.cached(cache, lock=threading.Lock())(self._new_folds)
@@ -87,7 +89,7 @@ class Scorer:
             members[candidate.pipeline].append(index)
         predicted = np.empty((len(batch), len(cohort.y)), np.int64)
         for pipeline, indices in members.items():
-            predicted[indices] = self._predict(pipeline, costs[indices], sigmas[indices])
+            predicted[indices] = self._predict(batch, pipeline, costs[indices], sigmas[indices])
         if settings.metric == "accuracy":
             return fold_accuracy(predicted, cohort.y, self._splits)
         if settings.metric == "balanced-accuracy":
@@ -96,17 +98,20 @@ class Scorer:
         called, is_positive = predicted == positive, cohort.y == positive
         return np.column_stack([called[:, is_positive].mean(1), (~called)[:, ~is_positive].mean(1)])
 
-    def _new_folds(self, pipeline: sc.Pipeline) -> list[tuple[Split, LazyFold]]:
+    def _new_folds(self, pipeline: sc.Pipeline) -> list[LazyFold]:
         build = partial(Fold, self._settings, self._cohort)
-        return [(split, LazyFold(partial(build, split, pipeline))) for split in self._splits]
+        return [LazyFold(partial(build, split, pipeline)) for split in self._splits]
 
-    def _predict(self, pipeline: sc.Pipeline, costs: Doubles, sigmas: Doubles) -> Indices:
+    def _predict(
+        self, batch: sc.Batch, pipeline: sc.Pipeline, costs: Doubles, sigmas: Doubles
+    ) -> Indices:
+        folds = self._folds(pipeline)
+        for fold in folds:
+            fold.build_unless_busy()
+        answers = batch.map(lambda fold: fold.get().predict(costs, sigmas, self._workspace), folds)
         predicted = np.empty((len(costs), len(self._cohort.y)), np.int64)
-        waiting = list(self._folds(pipeline))
-        while waiting:
-            waiting.sort(key=lambda entry: entry[1].urgency())
-            split, fold = waiting.pop(0)
-            predicted[:, split.test] = fold.get().predict(costs, sigmas)
+        for split, classes in zip(self._splits, answers, strict=True):
+            predicted[:, split.test] = classes
         return predicted
 
 

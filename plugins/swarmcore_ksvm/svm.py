@@ -1,5 +1,6 @@
 """Support vector machines for any number of classes: one for each pair, and a vote."""
 
+import threading
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -37,35 +38,48 @@ class Machines(NamedTuple):
     converged: NDArray[np.bool_]
 
 
+class Workspace(threading.local):
+    """Each thread's memory for the solver's caches. Keeping it saves faulting in fresh pages."""
+
+    def __init__(self, rows: int) -> None:
+        self.caches = np.empty((2, min(rows**2, CACHE_CELLS)), np.float32)
+
+
 def train(
-    settings: KsvmSettings, distances: Distances, edges: Indices, costs: Doubles, sigmas: Doubles
+    settings: KsvmSettings,
+    distances: Distances,
+    edges: Indices,
+    costs: Doubles,
+    sigmas: Doubles,
+    workspace: Workspace | None = None,
 ) -> Machines:
     """A machine for each of `m` sigmas. `costs` is `(m, classes)`: C, weighted for each class."""
     m, classes = costs.shape
+    degree = settings.degree if settings.kernel == "polynomial" else 1
     machines = Machines(
         FORMS[settings.kernel],
-        settings.degree if settings.kernel == "polynomial" else 1,
-        _gammas(settings, sigmas, distances),
+        degree,
+        _gammas(settings.kernel, degree, sigmas, distances),
         edges,
         np.zeros((m, classes - 1, edges[-1])),
         np.zeros((m, classes, classes)),
         np.ones(m, np.bool_),
     )
     if settings.solver == "smo":
-        memory = np.empty((2, min(edges[-1] ** 2, CACHE_CELLS)), np.float32)
+        memory = (workspace or Workspace(edges[-1])).caches
         _train_by_smo(machines, distances, costs, settings.max_iterations, memory)
     else:
         _train_by_interior_point(machines, distances, costs, settings.max_iterations)
     return machines
 
 
-def _gammas(settings: KsvmSettings, sigmas: Doubles, distances: Distances) -> Doubles:
-    if FORMS[settings.kernel] != kernels.POLYNOMIAL:
+def _gammas(kernel: str, degree: int, sigmas: Doubles, distances: Distances) -> Doubles:
+    if FORMS[kernel] != kernels.POLYNOMIAL:
         return 0.5 / sigmas**2
     gammas = 1 / sigmas**2
-    if (1 + gammas.max() * distances.left_norms.max()) ** settings.degree > MAX_KERNEL_VALUE:
+    if (1 + gammas.max() * distances.left_norms.max()) ** degree > MAX_KERNEL_VALUE:
         raise sc.InputError(
-            f"the {settings.kernel} kernel overflows at sigma = {sigmas.min():g}. "
+            f"the {kernel} kernel overflows at sigma = {sigmas.min():g}. "
             'Raise sigma, lower the degree, or add the step "standardize".'
         )
     return gammas

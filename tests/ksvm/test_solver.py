@@ -140,3 +140,12 @@ def test_a_class_that_a_fold_lacks_never_wins():
 def test_a_polynomial_kernel_that_overflows_is_refused():
     with pytest.raises(sc.InputError, match="overflows at sigma"):
         ours(*blobs(), {"C": 1, "sigma": 1e-6}, kernel="polynomial")
+
+
+def test_a_linear_kernel_takes_an_outlier_that_would_overflow_a_cubic_one():
+    X, y = blobs()
+    X[0] *= 1e4
+    with pytest.raises(sc.InputError, match="overflows"):
+        ours(X, y, {"C": 1, "sigma": 1}, kernel="polynomial")
+    predicted, _ = ours(X, y, {"C": 1}, kernel="linear").classify(X)
+    assert np.mean(predicted == y) > 0.7
