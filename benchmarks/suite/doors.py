@@ -1,153 +1,175 @@
-"""Every way in, on a large input against itself on a tenth of it, for each unit of work.
+"""`Search`, recipes, comparisons, resume and reports, each on a small and a large input."""
 
-A ratio near 1 or above means that the time grows no faster than the job.
-"""
-
-import io
+import json
+import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
-from contextlib import redirect_stderr, redirect_stdout
-from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+import optuna
+from matplotlib import pyplot
+from pymoo.algorithms.soo.nonconvex.ga import GA
+from pymoo.core.problem import Problem
 
 import swarmcore as sc
-from suite.engine import MIXED, mixed, sphere, spheres
+from suite import door_peers as peers
+from suite.door_peers import BOUND, DOTS_PER_INCH, POPULATION, rastrigin
 from suite.rows import Row
-from swarmcore import cli, registry
+from suite.startup import process
 from swarmcore.report import figures, page, tables
 from swarmcore.space.space import Space
-from swarmcore_imaging import generated_slices, phantoms
 
-BOX = [(-5, 5)] * 10
-SPACES = {
-    "scalar box": (sphere, BOX, {}),
-    "vectorized box": (spheres, BOX, {"vectorized": True}),
-    "scalar mixed": (mixed, MIXED, {}),
-    "vectorized mixed": (mixed, MIXED, {"vectorized": True}),
-    "scalar constrained": (sphere, BOX, {"constraints": lambda x: 1 - x[0]}),
-    "vectorized constrained": (
-        spheres,
-        BOX,
-        {"vectorized": True, "constraints": lambda x: 1 - x[:, 0]},
-    ),
-}
-VOLUME_STEPS = ("add-noise", "bias-field", "denoise", "mask")
+# Variables and evaluations.
+SIZES = (4, 2000), (20, 25_000)
+# Variables, evaluations and repeats.
+COMPARISONS = (4, 500, 10), (10, 2000, 15)
+MODEL = """
+import numpy as np
+
+def cost(p):
+    x = np.fromiter(p.values(), float)
+    return (x * x + 10 * (1 - np.cos(2 * np.pi * x))).sum()
+"""
 
 
-def growth(work, run, size, unit, rounds=1) -> Row:
-    name = f"{work}, {10 * size:,} {unit}"
-    large, small = partial(run, 10 * size), partial(run, size)
-    return Row(name, large, f"itself at {size:,}", small, units=(10 * size, size), rounds=rounds)
+def rows(scale) -> Iterator[Row]:
+    Path("model.py").write_text(MODEL)
+    sizes = [(dimension, scale * count) for dimension, count in SIZES]
+    for section in (_ask_and_tell, _recipes, _reports, _resumed_run):
+        for size in sizes:
+            yield from section(*size)
+    for dimension, count, repeats in COMPARISONS:
+        yield from _comparisons(dimension, count, scale * repeats)
 
 
-def fresh_folder():
-    return Path(tempfile.mkdtemp(dir="."))
-
-
-def command(*arguments):
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        try:
-            cli.main(list(map(str, arguments)))
-        except SystemExit as ending:
-            if ending.code:
-                raise RuntimeError(f"swarmcore {arguments} failed") from None
-
-
-def optimizer_rows(scale) -> Iterator[Row]:
-    def run(optimizer, fitness, space, keywords, count):
-        sc.minimize(fitness, space, optimizer=optimizer, evaluations=count, seed=0, **keywords)
-
-    for entry in registry.installed("optimizer"):
-        for name, problem in SPACES.items():
-            search = partial(run, entry.name, *problem)
-            yield growth(f"{entry.name}, {name}", search, 500 * scale, "evaluations")
-
-
-def door_rows(scale) -> Iterator[Row]:
-    def ask_and_tell(count):
-        search = sc.Search(BOX, optimizer="pso", evaluations=count, seed=0)
+def _ask_and_tell(dimension, count) -> Iterator[Row]:
+    def ours():
+        optimizer = sc.GA(population=POPULATION)
+        search = sc.Search(_box(dimension), optimizer=optimizer, evaluations=count, seed=0)
         while not search.done:
-            search.tell([sphere(x) for x in search.ask()])
+            search.tell(rastrigin(np.array(search.ask())))
 
-    def recipe(count):
-        command("run", "rastrigin", "--set", f"stop.evaluations={count}", "--out", fresh_folder())
+    def in_pymoo():
+        algorithm, problem = GA(POPULATION), Problem(dimension, xl=-BOUND, xu=BOUND)
+        algorithm.setup(problem, seed=0)
+        for _ in range(fewer // POPULATION):
+            asked = algorithm.ask()
+            algorithm.tell(infills=asked.set("F", rastrigin(asked.get("X"))[:, None]))
 
-    def compare(count):
-        settings = {"stop.evaluations": 1000}
-        sc.compare("rastrigin", ["pso", "ga"], count // 2, overrides=settings, out=fresh_folder())
-
-    @cache
-    def result(count):
-        return sc.run("rastrigin", {"stop.evaluations": count}, out=fresh_folder())
-
-    def report(count):
-        space = Space(dict.fromkeys(result(count).x, (-5.12, 5.12)))
-        drawn = figures.search_figures(result(count), space)
-        page.render("rastrigin", result(count), tables.result_tables(result(count)), drawn, "")
-
-    yield growth("Search", ask_and_tell, 5000 * scale, "evaluations", 3)
-    yield growth("swarmcore run", recipe, 20_000 * scale, "evaluations")
-    yield growth("compare", compare, 20 * scale, "runs")
-    yield growth("report", report, 10_000 * scale, "evaluations")
-    yield from _resume_rows(scale)
-    yield growth("predict", _prediction(), 20 * scale, "pictures")
+    fewer = min(count, 5000)
+    work = f"Search, GA, {_size(dimension, count)}"
+    yield Row(work, ours, "pymoo GA, ask and tell", in_pymoo, units=(count, fewer), rounds=2)
 
 
-def _resume_rows(scale) -> Iterator[Row]:
-    def run(fitness, count, out=None):
-        keywords = {"optimizer": "pso", "evaluations": count, "seed": 0}
-        sc.minimize(fitness, BOX, out=out or fresh_folder(), **keywords)
+def _recipes(dimension, count) -> Iterator[Row]:
+    for name, fitness, peer in (
+        ("bundled function", {"use": "rastrigin", "dimension": dimension}, "pso_gen"),
+        ("file.py:function", "model.py:cost", "pso"),
+    ):
+        recipe, arguments = _recipe(fitness, dimension, count), (peer, dimension, count)
+        work, against = f"{name}, {_size(dimension, count)}", f"pygmo {peer}, plots"
+        ours, theirs = partial(_run, recipe), partial(_afresh, peers.run, *arguments)
+        yield Row(f"sc.run, {work}", ours, against, theirs, rounds=1)
+        command = Path(sys.executable).with_name("swarmcore"), "run", recipe, "--out"
+        script = sys.executable, "-P", peers.__file__, *map(str, arguments)
+        ours, theirs = partial(_afresh, process, *command), partial(_afresh, process, *script)
+        yield Row(f"swarmcore run, {work}", ours, against, theirs, rounds=1)
+
+
+def _reports(dimension, count) -> Iterator[Row]:
+    space = Space({f"x{n}": (-BOUND, BOUND) for n in range(1, dimension + 1)})
+    result = _run(_recipe({"use": "rastrigin", "dimension": dimension}, dimension, count))
+    points = np.column_stack([result.history[name] for name in space.variables])
+
+    def ours():
+        drawn = figures.search_figures(result, space)
+        text = page.render("rastrigin", result, tables.result_tables(result), drawn, "")
+        Path("report.html").write_text(text, "utf-8")
+
+    work = f"report, {_size(dimension, count)}"
+    plain = partial(peers.plot, points, result.history["value"], ".")
+    yield Row(work, ours, "plain matplotlib", plain, rounds=2)
+    if len(points) <= 20_000:
+        study = _study(space.variables, points, result.history["value"])
+        yield Row(work, ours, "Optuna's plots", partial(_optuna_plots, study), rounds=2)
+
+
+def _resumed_run(dimension, count) -> Iterator[Row]:
+    keywords = {"optimizer": "pso", "evaluations": count // 2, "seed": 0}
 
     def costly(x):
-        return float(np.sin(np.outer(x, np.arange(500))).sum())
+        return np.sin(np.outer(x, waves)).sum()
 
-    for count in (2000 * scale, 20_000 * scale):
-        resume, first = partial(run, costly, count, fresh_folder()), partial(run, costly, count)
-        work = f"resume, {count:,} evaluations of about 0.1 ms"
-        yield Row(work, resume, "the run itself", first, units=(count, count), rounds=1)
+    def run(folder):
+        sc.minimize(costly, _box(dimension), out=folder, **keywords)
 
-
-def _prediction():
-    model = sc.run("ksvm-paper", out=fresh_folder()).folder
-
-    @cache
-    def pictures(count):
-        folder = fresh_folder()
-        for sample in generated_slices.generate(count, 1, seed=1):
-            Image.fromarray(sample.array).save(folder / f"{sample.name}.png")
-        return folder
-
-    return lambda count: command("predict", model, pictures(count))
+    waves = np.arange(5000 // dimension)
+    work = f"resume, minimize at 0.1 ms, {_size(dimension, count // 2)}"
+    yield Row(work, partial(run, _folder()), "the run itself", partial(_afresh, run), rounds=1)
 
 
-def feature_rows(scale) -> Iterator[Row]:
-    slices = cache(lambda count: generated_slices.generate(count, 1, seed=2))
-    daisy = registry.load("feature", "daisy")()
+def _comparisons(dimension, count, repeats) -> Iterator[Row]:
+    def compare(folder):
+        recipe = _recipe("model.py:cost", dimension, count)
+        entrants = [sc.PSO(population=POPULATION), sc.GA(population=POPULATION)]
+        assert not sc.compare(recipe, entrants, repeats, out=folder).failed_runs
 
-    @cache
-    def volume(count):
-        brain = phantoms.brain()
-        return replace(brain, array=np.concatenate([brain.array] * count), truth=None)
+    size = f"{2 * repeats} runs of {_size(dimension, count)}"
+    ours = partial(_afresh, compare)
+    theirs = partial(_afresh, peers.compare, dimension, count, repeats)
+    yield Row(f"compare, {size}", ours, "pygmo, SciPy, plots", theirs, rounds=1)
+    again = partial(compare, _folder())
+    yield Row(f"resume, {size}", again, "the comparison itself", ours, rounds=1)
 
-    @cache
-    def rows(name, count):
-        if name == "fisher-vectors":
-            return np.stack([daisy.apply(sample).array for sample in slices(count)])
-        return np.stack([sample.array[::6, ::6].ravel() for sample in slices(count)]).astype(float)
 
-    def run(name, step, count):
-        if isinstance(step, sc.FittedFeature):
-            step.transform(step.fit(rows(name, count), np.zeros(count)), rows(name, count))
-        else:
-            for sample in [volume(count)] if name in VOLUME_STEPS else slices(count):
-                step.apply(sample)
+def _recipe(fitness, dimension, count) -> str:
+    space = {f"x{n}": {"low": -BOUND, "high": BOUND} for n in range(1, dimension + 1)}
+    optimizer = {"use": "pso", "population": POPULATION}
+    recipe = {"fitness": fitness, "space": space, "optimizer": optimizer, "seed": 0}
+    Path("recipe.yaml").write_text(json.dumps(recipe | {"stop": {"evaluations": count}}))
+    return "recipe.yaml"
 
-    for entry in registry.installed("feature"):
-        if entry.name != "concat":
-            step = registry.load("feature", entry.name)()
-            size, unit = (1, "brains in one") if entry.name in VOLUME_STEPS else (20, "pictures")
-            yield growth(entry.name, partial(run, entry.name, step), size * scale, unit)
+
+def _study(names, points, values):
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    ranges = dict.fromkeys(names, optuna.distributions.FloatDistribution(-BOUND, BOUND))
+    study = optuna.create_study()
+    for point, value in zip(points.tolist(), values.tolist(), strict=True):
+        params = dict(zip(names, point, strict=True))
+        study.add_trial(optuna.create_trial(params=params, distributions=ranges, value=value))
+    return study
+
+
+def _optuna_plots(study):
+    from optuna.visualization.matplotlib import plot_optimization_history, plot_slice
+
+    with warnings.catch_warnings(action="ignore"):  # It calls them experimental.
+        for plot in (plot_optimization_history, plot_slice):
+            figure = np.ravel(plot(study))[0].figure
+            figure.savefig("optuna.png", dpi=DOTS_PER_INCH)
+            pyplot.close(figure)
+
+
+def _run(recipe):
+    return sc.run(recipe, out=_folder())
+
+
+def _afresh(work, *arguments):
+    """Do the work in a new folder, which is its last argument."""
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        return work(*arguments, folder)
+
+
+def _folder():
+    return tempfile.mkdtemp(dir=".")
+
+
+def _box(dimension):
+    return [(-BOUND, BOUND)] * dimension
+
+
+def _size(dimension, count):
+    return f"{count:,} x {dimension}"
