@@ -30,7 +30,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument(
-        "--scale", type=int, default=1, help="multiplies evaluations, rows and scans"
+        "--scale", type=int, default=1, help="multiplies the sizes of the inputs"
     )
     arguments = parser.parse_args()
     print(HEADER)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from swarmcore.compiling import unchecked
 from swarmcore.space.space import Rows, Space
-from swarmcore.space.variables import Choice, Integer, Permutation, Variable
+from swarmcore.space.variables import Choice, Integer, Permutation, Real, Variable
 
 Points = NDArray[np.float64]
 
@@ -59,16 +59,16 @@ class Cube:
 
 
 def _entry(variable: Variable) -> tuple[float, ...]:
+    if isinstance(variable, Real):
+        low, high = variable.low, variable.high
+        if variable.log:
+            return low, high, math.log(low), math.log(high) - math.log(low), EXP
+        return low, high, low, high - low, STRAIGHT
     if isinstance(variable, Permutation):
         return 0, 1, 0, 1, STRAIGHT
     if isinstance(variable, Choice):
         variable = Integer(0, len(variable.choices) - 1)
-    low, high = variable.low, variable.high
-    if isinstance(variable, Integer):
-        return low, high, low, high - low + 1, FLOOR
-    if variable.log:
-        return low, high, math.log(low), math.log(high) - math.log(low), EXP
-    return low, high, low, high - low, STRAIGHT
+    return variable.low, variable.high, variable.low, variable.high - variable.low + 1, FLOOR
 
 
 @njit(cache=True)

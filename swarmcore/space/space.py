@@ -7,7 +7,7 @@ float, a choice as its index, a permutation as the indices of its items in order
 import itertools
 import re
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from functools import cached_property
 from typing import Any
 
@@ -42,7 +42,7 @@ class Space:
         if not isinstance(variables, Mapping):
             variables = {f"x[{index}]": bounds for index, bounds in enumerate(variables)}
         self._alone = len(variables) == 1
-        self.variables = {name: self._checked(name, given) for name, given in variables.items()}
+        self.variables = dict(self._all_checked(dict(variables)))
         self.coordinates: list[Variable] = []
         """The variable behind each number of a row."""
         self._places: dict[str, int | slice] = {}
@@ -127,14 +127,21 @@ class Space:
         """Each variable's share of `(len(self), n)` numbers."""
         return {name: coordinates[place] for name, place in self._places.items()}
 
+    def _all_checked(self, variables: Mapping[str, Any]) -> Iterator[tuple[str, Variable]]:
+        known: dict[int, Variable] = {}  # `[(low, high)] * n` repeats one object.
+        for name, given in variables.items():
+            if not isinstance(name, str):
+                raise SettingError(Fault(("space", name), "a variable's name must be text"))
+            if id(given) not in known:
+                known[id(given)] = self._checked(name, given)
+            yield name, known[id(given)]
+
     def _checked(self, name: str, given: Any) -> Variable:
         if isinstance(given, _PAIRS) and len(given) == 2:
             given = Real(*given)
-        if not isinstance(name, str):
-            fault: str | None = "a variable's name must be text"
-        elif not isinstance(given, Variable):
+        if not isinstance(given, Variable):
             kinds = "(low, high), Real, Integer, Choice or Permutation"
-            fault = f"expected {kinds}, got {reprlib.repr(given)}"
+            fault: str | None = f"expected {kinds}, got {reprlib.repr(given)}"
         elif not self.named and not self._fits_an_array(given):
             fault = f"a {type(given).__name__} needs a name: give the space as a dict"
         else:
