@@ -11,7 +11,6 @@ from swarmcore.contracts.optimizer import Moves, Optimizer, Task
 from swarmcore.optimizers.population import check_size
 from swarmcore.optimizers.portfolio.ledger import Ledger
 from swarmcore.optimizers.portfolio.strategy import strategy
-from swarmcore.optimizers.restarted_ga import restarted_ga
 
 DEFAULT_BATCH = 2
 
@@ -26,14 +25,17 @@ class Auto(Optimizer):
     batches of mostly 4 or more. It changes the search, which the number of workers never does."""
 
     def search(self, task: Task, rng: np.random.Generator) -> Moves:
-        check_size(task, self.batch or DEFAULT_BATCH, "batch")
+        batch = self.batch or DEFAULT_BATCH
+        check_size(task, batch, "batch")
         if task.objectives > 1:
             from swarmcore.optimizers.pareto.contest import contest
 
-            return contest(task, rng, self.batch)
+            return contest(task, rng, batch)
         if task.permutations:
-            return restarted_ga(task, rng, self.batch)
-        return _without_warnings(strategy(Ledger(task, self.batch or DEFAULT_BATCH, rng)))
+            from swarmcore.optimizers.restarted_ga import restarted_ga
+
+            return restarted_ga(task, rng, batch)
+        return _without_warnings(strategy(Ledger(task, batch, rng)))
 
 
 def _without_warnings(moves: Moves) -> Moves:

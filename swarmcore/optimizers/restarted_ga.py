@@ -7,13 +7,14 @@ import numpy as np
 from swarmcore.contracts.optimizer import Moves, Task
 from swarmcore.optimizers.ga import GA
 from swarmcore.optimizers.population import restarts
+from swarmcore.optimizers.portfolio.ledger import whole_batches
 
 POPULATION = 8
 CROSSOVER_RATE = 0.3
 
 
-def restarted_ga(task: Task, rng: np.random.Generator, batch: int | None = None) -> Moves:
-    ga = GA(population=max(batch or POPULATION, 2), crossover_rate=CROSSOVER_RATE)
+def restarted_ga(task: Task, rng: np.random.Generator, batch: int) -> Moves:
+    ga = GA(population=whole_batches(POPULATION, batch), crossover_rate=CROSSOVER_RATE)
     # There are n**2 / 2 inversions, so by then each has been tried a few times.
     patience = 2 * task.dimension**2 + 50 * ga.population
     for fresh in restarts(task):

@@ -3,11 +3,12 @@
 import numpy as np
 from numba import njit
 
-from swarmcore.contracts.optimizer import Floats, Moves, Scores, Task
+from swarmcore.contracts.optimizer import Floats, Moves, Task
 from swarmcore.optimizers.pareto.elite import Elite, costs_of
 from swarmcore.optimizers.pareto.mopso import MOPSO
 from swarmcore.optimizers.pareto.nsga2 import NSGA2
 from swarmcore.optimizers.population import first_population
+from swarmcore.optimizers.portfolio.ledger import is_constrained, whole_batches
 
 ELITE, GENERATIONS = 100, 100
 SMALLEST_BATCH, LARGEST_BATCH = 10, 50
@@ -17,50 +18,52 @@ MEMORY = 0.8
 DIFFERENTIAL = 0.3
 
 
-def contest(task: Task, rng: np.random.Generator, batch: int | None = None) -> Moves:
-    size = max(batch or min(max(task.budget // GENERATIONS, SMALLEST_BATCH), LARGEST_BATCH), 2)
+def contest(task: Task, rng: np.random.Generator, batch: int) -> Moves:
+    size = min(max(task.budget // GENERATIONS, SMALLEST_BATCH), LARGEST_BATCH)
+    size = whole_batches(size, batch)
     points, scores = yield from first_population(task, size, rng)
-    elite = Elite(points, scores, max(size, min(2 * size, ELITE)))
+    elite = Elite(points, scores, whole_batches(min(2 * size, ELITE), batch))
     # A velocity means nothing for choices and orders, and leaps out of a feasible region.
     unordered = bool(set(task.kinds) & {"choice", "permutation"})
-    if unordered or _constrained(scores):
-        alone = NSGA2(
-            population=size if batch else elite.size, differential=0 if unordered else DIFFERENTIAL
-        )
+    if unordered or is_constrained(scores):
+        alone = NSGA2(population=elite.size, differential=0 if unordered else DIFFERENTIAL)
         yield from alone.generations(elite, task, rng)
-    breeding = NSGA2(population=size).generations(elite, task, rng)
-    memory = points, costs_of(scores), scores.violations.copy()
-    rivals = breeding, MOPSO().flights(elite, *memory, task, rng)
+    else:
+        breeding = NSGA2(population=size).generations(elite, task, rng)
+        yield from _in_turns(elite, breeding, MOPSO().flights(elite, points, scores, task, rng))
+
+
+def _in_turns(elite: Elite, *rivals: Moves) -> Moves:
+    """Each of two rivals gets turns in proportion to how far it has lately pushed the front."""
     proposals = [next(rival) for rival in rivals]
-    shares, credit, gains = np.full(2, 0.5), np.zeros(2), np.zeros(2)
+    shares, credit, gains = [0.5, 0.5], [0.0, 0.0], [0.0, 0.0]
     while True:
-        credit += shares
-        turn = int(credit.argmax())
+        credit = [owed + share for owed, share in zip(credit, shares, strict=True)]
+        turn = credit.index(max(credit))
         credit[turn] -= 1
         scores = yield proposals[turn]
-        newcomers = costs_of(scores)[scores.violations == 0]
-        gains[turn] = MEMORY * gains[turn] + _gain(elite.costs, elite.leaders, newcomers)
+        gain = _gain(elite.costs, elite.leaders, costs_of(scores), scores.violations)
+        gains[turn] = MEMORY * gains[turn] + gain
         proposals[turn] = rivals[turn].send(scores)
-        if gains.any():
-            shares = LEAST_SHARE + (1 - 2 * LEAST_SHARE) * gains / gains.sum()
-
-
-def _constrained(scores: Scores) -> bool:
-    return bool(((scores.violations > 0) & (scores.violations < np.inf)).any())
+        if total := sum(gains):
+            shares = [LEAST_SHARE + (1 - 2 * LEAST_SHARE) * gain / total for gain in gains]
 
 
 @njit(cache=True, nogil=True)
-def _gain(costs: Floats, leaders: int, newcomers: Floats) -> float:
-    """How far newcomers lie beyond the first `leaders` of `costs`, by the additive epsilon."""
-    scales = np.ones(costs.shape[1])
+def _gain(costs: Floats, leaders: int, newcomers: Floats, violations: Floats) -> float:
+    """How far feasible newcomers lie beyond the first `leaders` of `costs`: additive epsilons."""
+    scales = np.empty(costs.shape[1])
     for j in range(len(scales)):
-        extent = costs[:, j].max() - costs[:, j].min()
-        if 0 < extent < np.inf:
-            scales[j] = 1 / extent
+        low, high = np.inf, -np.inf
+        for i in range(len(costs)):
+            low, high = min(low, costs[i, j]), max(high, costs[i, j])
+        scales[j] = 1 / (high - low) if 0 < high - low < np.inf else 1.0
     total = 0.0
     for i in range(len(newcomers)):
-        least = 1.0
+        least = 0.0 if violations[i] else 1.0
         for leader in range(leaders):
+            if not least:
+                break
             lead = 0.0
             for j in range(len(scales)):
                 lead = max(lead, (costs[leader, j] - newcomers[i, j]) * scales[j])

@@ -16,7 +16,7 @@ class Elite:
 
     def __init__(self, points: Floats, scores: Scores, size: int) -> None:
         self.size = size
-        self._keep(points.copy(), costs_of(scores), scores.violations)
+        self._keep(points, costs_of(scores), scores.violations)
 
     def admit(self, points: Floats, scores: Scores) -> None:
         # Newcomers come first and so win ties, which lets a population cross a plateau.
@@ -36,8 +36,9 @@ class Elite:
         fronts = fronts_of(costs, violations)
         crowding = crowding_distances(costs, fronts, costs.argsort(axis=0, kind="stable"))
         kept = np.lexsort((-crowding, fronts))[: self.size]
-        self.points, self.costs, self.violations = points[kept], costs[kept], violations[kept]
-        self._fronts, self._crowding = fronts[kept], crowding[kept]
+        self.points, self.costs = points.take(kept, axis=0), costs.take(kept, axis=0)
+        self.violations, self._fronts = violations[kept], fronts[kept]
+        self._crowding = crowding[kept]
         self.leaders = int(np.count_nonzero(self._fronts == self._fronts[0]))
 
 
@@ -48,14 +49,15 @@ def costs_of(scores: Scores) -> Floats:
 
 def fronts_of(costs: Floats, violations: Floats) -> Indices:
     """Each point's front, from 0. Infeasible points follow all feasible ones, by violation."""
-    feasible = violations == 0
+    feasible = (violations == 0).nonzero()[0]
     fronts = np.zeros(len(costs), np.int64)
-    if not feasible.all():
-        fronts += len(costs) + np.unique(violations, return_inverse=True)[1]
-    if feasible.any():
+    if len(feasible) < len(costs):
+        fronts += len(costs) + np.sort(violations).searchsorted(violations)
+    if len(feasible):
+        ranked = costs.take(feasible, axis=0)
         # moocore sorts two objectives or more, and a repeated one changes no rank.
-        ranks = moocore.pareto_rank(costs[feasible].repeat(1 + (costs.shape[1] == 1), axis=1))
-        fronts[feasible] = ranks - ranks.min()
+        ranks = moocore.pareto_rank(ranked if costs.shape[1] > 1 else ranked.repeat(2, axis=1))
+        fronts[feasible] = ranks - ranks[ranks.argmin()]
     return fronts
 
 

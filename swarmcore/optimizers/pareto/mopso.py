@@ -9,7 +9,7 @@ from numba import njit
 from pydantic import Field, NonNegativeFloat
 
 from swarmcore.contracts.hooks import hookimpl
-from swarmcore.contracts.optimizer import Floats, Moves, Optimizer, Task
+from swarmcore.contracts.optimizer import Floats, Moves, Optimizer, Scores, Task
 from swarmcore.optimizers.draws import Stream, new_stream, uniform
 from swarmcore.optimizers.mutation import polynomial
 from swarmcore.optimizers.pareto.elite import Elite, costs_of
@@ -35,19 +35,19 @@ class MOPSO(Optimizer):
 
     def search(self, task: Task, rng: np.random.Generator) -> Moves:
         positions, scores = yield from first_population(task, self.population, rng)
-        memory = positions.copy(), costs_of(scores), scores.violations.copy()
-        yield from self.flights(Elite(positions, scores, self.leaders), *memory, task, rng)
+        elite = Elite(positions, scores, self.leaders)
+        yield from self.flights(elite, positions, scores, task, rng)
 
     def flights(
-        self,
-        elite: Elite,
-        bests: Floats,
-        best_costs: Floats,
-        best_violations: Floats,
-        task: Task,
-        rng: np.random.Generator,
+        self, elite: Elite, starts: Floats, scores: Scores, task: Task, rng: np.random.Generator
     ) -> Moves:
-        positions, velocities = bests.copy(), np.zeros_like(bests)
+        """Fly a particle from each of `starts`, which have `scores`, after the elite's leaders."""
+        bests, best_costs, best_violations = (
+            starts.copy(),
+            costs_of(scores),
+            scores.violations.copy(),
+        )
+        positions, velocities = starts.copy(), np.zeros_like(starts)
         stream = new_stream(rng)
         while True:
             guides = elite.picks(len(positions), elite.leaders, stream)
@@ -57,11 +57,8 @@ class MOPSO(Optimizer):
             positions[TURBULENT] = shaken
             scores = yield positions
             elite.admit(positions, scores)
-            costs, violations = costs_of(scores), scores.violations
-            dominated = (best_costs <= costs).all(axis=1) & (best_costs < costs).any(axis=1)
-            moved = (violations < best_violations) | ((violations == best_violations) & ~dominated)
-            bests[moved], best_costs[moved] = positions[moved], costs[moved]
-            best_violations[moved] = violations[moved]
+            found = costs_of(scores), scores.violations
+            _remember(positions, *found, bests, best_costs, best_violations)
 
 
 @njit(cache=True, nogil=True)
@@ -87,6 +84,33 @@ def fly(
             v = min(max(constriction * (inertia * velocities[i, j] + pull), -MAX_SPEED), MAX_SPEED)
             positions[i, j] = min(max(x + v, 0.0), 1.0)
             velocities[i, j] = v if positions[i, j] == x + v else -v
+
+
+@njit(cache=True, nogil=True)
+def _remember(
+    positions: Floats,
+    costs: Floats,
+    violations: Floats,
+    bests: Floats,
+    best_costs: Floats,
+    best_violations: Floats,
+) -> None:
+    """A particle's own best moves to its position, unless it dominates that or violates less."""
+    for i in range(len(positions)):
+        gains = loses = False
+        for j in range(costs.shape[1]):
+            gains |= costs[i, j] < best_costs[i, j]
+            loses |= costs[i, j] > best_costs[i, j]
+        dominated = loses and not gains
+        if violations[i] > best_violations[i] or (
+            violations[i] == best_violations[i] and dominated
+        ):
+            continue
+        best_violations[i] = violations[i]
+        for j in range(costs.shape[1]):
+            best_costs[i, j] = costs[i, j]
+        for j in range(positions.shape[1]):
+            bests[i, j] = positions[i, j]
 
 
 @hookimpl

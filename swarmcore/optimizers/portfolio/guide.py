@@ -4,10 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from swarmcore.contracts.optimizer import Floats, Indices, Scores, Task
 from swarmcore.optimizers.population import taken
-from swarmcore.optimizers.portfolio.ledger import Ledger, Phase, centred, unordered
+from swarmcore.optimizers.portfolio.ledger import Ledger, Mask, Phase, centred, unordered
 from swarmcore.optimizers.portfolio.model import Model
 
 MAX_FEATURES = 200
@@ -16,9 +17,13 @@ MODELLED = 96
 POINTS_A_FIT = 4
 # Candidates are drawn in rounds, each around the most promising so far.
 ROUNDS, CANDIDATES, CENTRES = 4, 96, 4
+# The first round's are ranks among the points tried, so most of its candidates are near the best.
+FIRST_CENTRES = [0, 0, 0, 0, 1, 2]
 SHORTEST_STEP, LONGEST_STEP = 0.003, 0.3
 # Heights beyond this quantile of the modelled ones are drawn in by a logarithm.
 LINEAR_SHARE = 0.35
+# With this chance of being feasible, a pick counts as a new best while its batch is chosen.
+LIKELY = 0.4
 
 
 class Forecast(NamedTuple):
@@ -28,14 +33,6 @@ class Forecast(NamedTuple):
     variances: Floats
     chances: Floats
     """Of being feasible."""
-
-    def promise(self, best: float) -> Floats:
-        """The expected improvement on `best` (Jones, Schonlau and Welch, 1998)."""
-        deviations = np.sqrt(self.variances)
-        z = (best - self.means) / deviations
-        density = np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
-        gains: Floats = deviations * (z * _normal_cdf(z) + density) * self.chances
-        return gains
 
 
 def fits_a_model(task: Task) -> bool:
@@ -73,52 +70,82 @@ class Guide:
         points, (values, violations) = self._points[order], taken(self._scores, order)
         heights = _warped(violations if violations[0] else values)
         self._height.fit(points, heights)
+        self._lengths = self._height.relative_lengths.clip(0.2, 3)
         limited = bool(not violations[0] and violations.any())
         if limited:
             self._violation.fit(points, _warped(violations))
         best = heights.item(0)
 
         blind = self._ledger.rng.random((CANDIDATES // 3 + count, len(self._levels)))
-        pool = np.vstack([self._around(points[[0, 0, 0, 0, 1, 2]]), centred(blind, self._levels)])
+        pool = np.vstack([self._around(points[FIRST_CENTRES]), centred(blind, self._levels)])
         forecast = self._forecast(pool, limited)
         for _ in range(ROUNDS - 1):
-            fresh = self._around(pool[(-forecast.promise(best)).argsort()[:CENTRES]])
-            pool = np.vstack([pool, fresh])
-            forecast = Forecast(*np.hstack([forecast, self._forecast(fresh, limited)]))
+            fresh = self._around(pool[(-_promise(*forecast, best)).argsort()[:CENTRES]])
+            pool = np.concatenate((pool, fresh))
+            forecast = Forecast(*np.concatenate((forecast, self._forecast(fresh, limited)), axis=1))
 
-        shortlist = self._shortlist(pool, (-forecast.promise(best)).argsort(), count)
+        shortlist = self._shortlist(pool, (-_promise(*forecast, best)).argsort(), count)
         if len(shortlist) < count:  # A small discrete space has little left to try.
             return np.vstack([pool[shortlist], blind])[:count]
-        pool, forecast = pool[shortlist], Forecast(*np.array(forecast)[:, shortlist])
+        pool, forecast = pool[shortlist], Forecast(*np.take(forecast, shortlist, axis=1))
         return pool[_diverse(forecast, self._height.covariance(pool), best, count)]
 
     def _forecast(self, candidates: Floats, limited: bool) -> Forecast:
         chances = np.ones(len(candidates))
         if limited:
             means, variances = self._violation.predict(candidates)
-            chances = _normal_cdf(-means / np.sqrt(variances))
+            chances = np.array(list(map(_normal_cdf, (-means / np.sqrt(variances)).tolist())))
         return Forecast(*self._height.predict(candidates), chances)
 
     def _around(self, centres: Floats) -> Floats:
         """Candidates that differ from a centre in some variables, by steps of many lengths."""
-        rng, levels = self._ledger.rng, self._levels
-        shape, column = (CANDIDATES, len(levels)), (CANDIDATES, 1)
-        bases = centres[rng.integers(len(centres), size=CANDIDATES)]
-        reach = LONGEST_STEP * (SHORTEST_STEP / LONGEST_STEP) ** rng.random(column)
-        steps = reach * self._height.relative_lengths.clip(0.2, 3) * rng.standard_normal(shape)
-        lots = rng.random(shape)
-        moved = (lots < rng.random(column)) | (lots == lots.min(axis=1, keepdims=True))
-        jumps = (levels > 0) & (rng.random(shape) < 1 / len(levels))
-        steps += jumps * np.sign(steps) / np.maximum(levels, 1)
-        tries = np.where(self._choices, np.where(jumps, rng.random(shape), bases), bases + steps)
-        return centred(np.where(moved | jumps, tries, bases).clip(0, 1), levels)
+        rng, dimension = self._ledger.rng, len(self._levels)
+        bases = centres.take(rng.integers(len(centres), size=CANDIDATES), axis=0)
+        reach = LONGEST_STEP * (SHORTEST_STEP / LONGEST_STEP) ** rng.random((CANDIDATES, 1))
+        steps = reach * self._lengths * rng.standard_normal(bases.shape)
+        lots, rates = rng.random(bases.shape), rng.random(CANDIDATES)
+        jumps = rng.random(bases.shape) < 1 / dimension
+        _vary(
+            bases, steps, lots, rates, jumps, rng.random(bases.shape), self._levels, self._choices
+        )
+        return centred(bases, self._levels)
 
     def _shortlist(self, pool: Floats, order: Indices, count: int) -> list[int]:
         """Of the candidates never tried, the best quarter and a few of the rest."""
-        distinct = {pool[i].tobytes(): i for i in order.tolist()}
+        keys = pool[order].view(f"V{pool[0].nbytes}").ravel().tolist()  # Each row's bytes.
+        distinct = dict(zip(keys, order.tolist(), strict=True))
         new = [i for key, i in distinct.items() if key not in self._seen]
         cut = max(len(new) // 4, count)
         return new[:cut] + new[cut::8]
+
+
+@njit(cache=True, nogil=True)
+def _vary(
+    points: Floats,
+    steps: Floats,
+    lots: Floats,
+    rates: Floats,
+    jumps: Mask,
+    redraws: Floats,
+    levels: Indices,
+    choices: Mask,
+) -> None:
+    """Step the numbers whose lot is below their point's rate, or is that point's least.
+
+    On a jump, an integer steps a cell further, and a choice takes its redraw.
+    """
+    for i in range(len(points)):
+        least = 1.0
+        for lot in lots[i]:
+            least = min(least, lot)
+        for j in range(len(levels)):
+            if choices[j]:
+                x = redraws[i, j] if jumps[i, j] else points[i, j]
+            elif levels[j] and jumps[i, j]:
+                x = points[i, j] + steps[i, j] + math.copysign(1 / levels[j], steps[i, j])
+            else:
+                x = points[i, j] + steps[i, j] * (lots[i, j] < rates[i] or lots[i, j] == least)
+            points[i, j] = min(max(x, 0.0), 1.0)
 
 
 def _diverse(forecast: Forecast, covariance: Floats, best: float, count: int) -> list[int]:
@@ -126,14 +153,14 @@ def _diverse(forecast: Forecast, covariance: Floats, best: float, count: int) ->
     picks: list[int] = []
     for _ in range(count):
         variances = np.maximum(covariance.diagonal(), 1e-30)
-        promise = forecast._replace(variances=variances).promise(best)
+        promise = _promise(forecast.means, variances, forecast.chances, best)
         promise[picks] = -1
         pick = int(promise.argmax())
         picks.append(pick)
         if variances[pick] > 1e-12 * variances.max():
             covariance = covariance - np.outer(covariance[pick], covariance[pick] / variances[pick])
-        if forecast.chances[pick] > 0.4:
-            best = min(best, forecast.means[pick])
+        if forecast.chances[pick] > LIKELY:
+            best = min(best, forecast.means.item(pick))
     return picks
 
 
@@ -150,6 +177,18 @@ def _warped(heights: Floats) -> Floats:
     return warped
 
 
-def _normal_cdf(z: Floats) -> Floats:
-    # Importing SciPy's would take longer than a whole search.
-    return np.array([math.erfc(t) / 2 for t in (-z / math.sqrt(2)).tolist()])
+@njit(cache=True, nogil=True, error_model="numpy")
+def _promise(means: Floats, variances: Floats, chances: Floats, best: float) -> Floats:
+    """The expected improvement on `best` (Jones, Schonlau and Welch, 1998)."""
+    gains = np.empty(len(means))
+    for i in range(len(means)):
+        deviation = math.sqrt(variances[i])
+        z = (best - means[i]) / deviation
+        density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+        gains[i] = deviation * (z * _normal_cdf(z) + density) * chances[i]
+    return gains
+
+
+@njit(cache=True, nogil=True)
+def _normal_cdf(z: float) -> float:
+    return math.erfc(-z / math.sqrt(2)) / 2

@@ -57,7 +57,7 @@ class Ledger:
         return self.task.budget - self.spent if self.spent < self.task.budget else self.spent
 
     def whole_batches(self, count: int) -> int:
-        return -(-count // self.batch) * self.batch
+        return whole_batches(count, self.batch)
 
     def evaluate(self, points: Floats) -> Phase[Scores]:
         """Random points fill up the batch, where workers would otherwise wait."""
@@ -100,6 +100,16 @@ def _moved(x: Floats, axes: Indices, places: Floats) -> Floats:
             points[i, j] = x[j]
         points[i, axes[i]] = places[i]
     return points
+
+
+def whole_batches(count: int, batch: int) -> int:
+    """`count`, rounded up to a multiple of `batch`."""
+    return -(-count // batch) * batch
+
+
+def is_constrained(scores: Scores) -> bool:
+    """Whether a point was infeasible, as opposed to failed."""
+    return bool(((scores.violations > 0) & (scores.violations < np.inf)).any())
 
 
 def unordered(task: Task) -> Mask:

@@ -46,7 +46,8 @@ def line_search(
 @cache
 def _ladder(count: int) -> Floats:
     """Factors around 1, evenly spaced on a log scale."""
-    return np.exp2((np.arange(count) - count // 2) * min(1, MAX_OCTAVES / count))
+    factors: Floats = 2.0 ** ((np.arange(count) - count // 2) * min(1, MAX_OCTAVES / count))
+    return factors
 
 
 @njit(cache=True, nogil=True)

@@ -121,7 +121,8 @@ def _next_places(
 @njit(cache=True, nogil=True, error_model="numpy")
 def _likeliest_gap(x: Floats, y: Floats, cell: float) -> float:
     """The middle of the gap in which the flattest parabola would reach a new best."""
-    middle, greatest = (x[0] + x[1]) / 2, 0.0
+    middle: float = (x[0] + x[1]) / 2
+    greatest = 0.0
     for k in range(len(y) - 1):
         width = x[k + 1] - x[k]
         ease = width / (math.sqrt(y[k] + SOUGHT_GAIN) + math.sqrt(y[k + 1] + SOUGHT_GAIN))
