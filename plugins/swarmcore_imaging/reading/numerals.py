@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,15 +52,22 @@ def _text(cells: Sequence[str]) -> str:
 
 def _proven_marks(text: str) -> set[str]:
     """The marks that some cell can only mean as decimal: 1,5 and 1.234,567 do; 1,234 does not."""
-    return {
-        mark
-        for mark, other in OTHER_MARK.items()
-        if re.search(
-            rf"(?m)^(?!{LEAD}[{mark}][0-9]{{3}}%?$)[-+0-9{other}{SPACERS}]*+[{mark}][0-9]++"
-            rf"(e[+-]?[0-9]+| ?%)?$|^{LEAD}([{other}][0-9]{{3}}){{2,}}$",
-            text,
-        )
-    }
+    return {mark for mark in OTHER_MARK if _has_fraction(text, mark) or _has_millions(text, mark)}
+
+
+def _has_fraction(text: str, mark: str) -> bool:
+    """Whether `mark` comes before the last digits of a cell, and cannot be grouping them."""
+    thousands = rf"{LEAD}[{mark}][0-9]{{3}}%?$"
+    whole = rf"[-+0-9{OTHER_MARK[mark]}{SPACERS}]*+"
+    cell = rf"(?m)^(?!{thousands}){whole}[{mark}][0-9]++(e[+-]?[0-9]+| ?%)?$"
+    return mark in text and bool(re.search(cell, text))
+
+
+def _has_millions(text: str, mark: str) -> bool:
+    """Whether the other mark groups a cell's digits twice, and so cannot be the decimal one."""
+    group = rf"[{OTHER_MARK[mark]}][0-9]{{3}}"
+    # The first pattern is the quicker to rule out.
+    return bool(re.search(group * 2, text) and re.search(rf"(?m)^{LEAD}({group}){{2,}}$", text))
 
 
 def _mark(sheet: Sheet, name: str, text: str, marks: set[str]) -> str:
@@ -92,6 +100,10 @@ def _parse(text: str, mark: str) -> NDArray[np.float64]:
         text = re.sub(rf"[{SPACERS}]?%", "e-2", text)
     if "true" in text or "false" in text:
         text = re.sub("(?m)^(?:(true)|false)$", lambda word: "1" if word[1] else "0", text)
+    # Spelt with these characters alone, whatever Python takes for a float is a NUMBER.
+    if re.fullmatch(r"[-+.0-9e\n]*", text):
+        with suppress(ValueError):
+            return np.array(text.split("\n"), float)
     return np.array(NOT_A_NUMBER.sub("nan", text).split("\n"), float)
 
 
