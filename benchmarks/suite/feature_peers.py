@@ -151,13 +151,3 @@ def gaussian_within_mask(volume):
 def non_local_means(volume):
     noise = restoration.estimate_sigma(volume)
     return restoration.denoise_nl_means(volume, 3, 2, h=0.7 * noise, sigma=noise)
-
-
-def fuzzy_c_means(volume):
-    import skfuzzy
-
-    # The stop rule is that of scikit-fuzzy's own example.
-    memberships = skfuzzy.cmeans(volume[volume > 0][None], 3, 2, 0.005, 1000, seed=0)[1]
-    labels = np.zeros(volume.shape, np.uint8)
-    labels[volume > 0] = memberships.argmax(axis=0) + 1
-    return labels

@@ -7,6 +7,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
 
+import ifcm_volume
 import nibabel
 import numpy as np
 import pandas as pd
@@ -191,7 +192,7 @@ def _segmentation_rows(volumes) -> Iterator[Row]:
 
     def peer(path):
         scan = nibabel.load(path)
-        labels = peers.fuzzy_c_means(scan.get_fdata())
+        labels = ifcm_volume.fcm(scan.get_fdata(), scan.header.get_zooms())()
         nibabel.Nifti1Image(labels, scan.affine).to_filename("labels.nii.gz")
 
     for volume in volumes:
