@@ -76,19 +76,16 @@ def plot(points, values, folder):
     figure.savefig(Path(folder, "space.png"), dpi=DOTS_PER_INCH)
 
 
-def compare(dimension, evaluations, repeats, folder):
+def compare(swarm, dimension, evaluations, repeats, folder):
     from scipy import stats
 
     counts = np.geomspace(1, evaluations, 50).round().astype(int)
-    curves = {
-        name: np.array(
-            [
-                np.minimum.accumulate(search(name, dimension, evaluations, seed).values)[counts - 1]
-                for seed in range(repeats)
-            ]
-        )
-        for name in ("pso", "sga")
-    }
+
+    def curve(name, seed):
+        values = np.ravel(search(name, dimension, evaluations, seed).values)
+        return np.minimum.accumulate(values)[counts - 1]
+
+    curves = {name: np.array([curve(name, n) for n in range(repeats)]) for name in (swarm, "sga")}
     finals = np.array([each[:, -1] for each in curves.values()])
     np.savetxt(
         Path(folder, "runs.csv"), finals.T, "%.17g", ",", footer=str(stats.wilcoxon(*finals))

@@ -65,10 +65,7 @@ def _ask_and_tell(dimension, count) -> Iterator[Row]:
 
 
 def _recipes(dimension, count) -> Iterator[Row]:
-    for name, fitness, peer in (
-        ("bundled function", {"use": "rastrigin", "dimension": dimension}, "pso_gen"),
-        ("file.py:function", "model.py:cost", "pso"),
-    ):
+    for name, fitness, peer in _fitnesses(dimension):
         recipe, arguments = _recipe(fitness, dimension, count), (peer, dimension, count)
         work, against = f"{name}, {_size(dimension, count)}", f"pygmo {peer}, plots"
         ours, theirs = partial(_run, recipe), partial(_afresh, peers.run, *arguments)
@@ -112,17 +109,24 @@ def _resumed_run(dimension, count) -> Iterator[Row]:
 
 
 def _comparisons(dimension, count, repeats) -> Iterator[Row]:
-    def compare(folder):
-        recipe = _recipe("model.py:cost", dimension, count)
+    def compare(fitness, folder):
         entrants = [sc.PSO(population=POPULATION), sc.GA(population=POPULATION)]
+        recipe = _recipe(fitness, dimension, count)
         assert not sc.compare(recipe, entrants, repeats, out=folder).failed_runs
 
     size = f"{2 * repeats} runs of {_size(dimension, count)}"
-    ours = partial(_afresh, compare)
-    theirs = partial(_afresh, peers.compare, dimension, count, repeats)
-    yield Row(f"compare, {size}", ours, "pygmo, SciPy, plots", theirs, rounds=1)
-    again = partial(compare, _folder())
-    yield Row(f"resume, {size}", again, "the comparison itself", ours, rounds=1)
+    for name, fitness, peer in _fitnesses(dimension):
+        ours = partial(_afresh, compare, fitness)
+        theirs = partial(_afresh, peers.compare, peer, dimension, count, repeats)
+        yield Row(f"compare, {name}, {size}", ours, f"pygmo {peer} and sga", theirs, rounds=1)
+    again = partial(compare, fitness, _folder())
+    yield Row(f"resume, {name}, {size}", again, "the comparison itself", ours, rounds=1)
+
+
+def _fitnesses(dimension):
+    """Each with the pygmo swarm that evaluates as it does: by the batch, or one by one."""
+    yield "bundled function", {"use": "rastrigin", "dimension": dimension}, "pso_gen"
+    yield "file.py:function", "model.py:cost", "pso"
 
 
 def _recipe(fitness, dimension, count) -> str:

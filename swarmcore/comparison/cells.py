@@ -55,7 +55,9 @@ class Runner:
         cell = Cell(*numbers.tolist())
         case, entrant = self.cases[cell.case], self.entrants[cell.entrant]
         seed = self.seed + cell.repeat
-        options = case.options_for(entrant.component.plugin, seed)
+        # The plan has validated each pair of a problem and an optimizer.
+        changes = {"optimizer": entrant.component.plugin, "seed": seed}
+        options = case.options.model_copy(update=changes)
         if self.isolating:
             options = options.replace(timeout=options.timeout or TIMEOUT_MAX)
         began = time.perf_counter()

@@ -92,7 +92,7 @@ def _convergence(findings: Findings, budgets: Sequence[int]) -> Figure:
 def _distributions(findings: Findings) -> Figure:
     figure, panels = _panels(findings, below=0.1)
     for axes, measure in zip(panels, findings.measures, strict=False):
-        medians = measure.sign * statistics.quartiles(measure.losses)[1]
+        medians = measure.quartiles[1]
         for number, values in enumerate(measure.values):
             spread = number + np.linspace(-0.25, 0.25, len(values))
             axes.plot(spread, values, ".", color=_colour(number), markersize=5)

@@ -23,8 +23,8 @@ def latex_table(findings: Findings) -> str:
         findings.problems, findings.measures, findings.within, strict=True
     ):
         cells = [_text(f"{problem} ({measure.name})")]
-        for number, losses in enumerate(measure.losses):
-            low, median, high = map(_number, sorted(measure.sign * statistics.quartiles(losses)))
+        for number, quartiles in enumerate(measure.quartiles.T):
+            low, median, high = map(_number, quartiles)
             if len(findings.beaten(number, duels)) == count - 1:
                 median = rf"\mathbf{{{median}}}"
             cells.append(rf"${median}\ [{low}, {high}]$")

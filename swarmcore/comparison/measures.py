@@ -1,11 +1,13 @@
 """What the runs on one problem are judged by."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from swarmcore.comparison import statistics
 from swarmcore.comparison.plan import Case
 from swarmcore.contracts.optimizer import Floats
 from swarmcore.recipe.problem import problem_seed
@@ -38,6 +40,11 @@ class Measure:
     @property
     def values(self) -> Floats:
         return self.sign * self.losses
+
+    @cached_property
+    def quartiles(self) -> Floats:
+        """`(3, optimizers)` values: the lower quartile, the median and the upper quartile."""
+        return np.sort(self.sign * statistics.quartiles(self.losses), axis=0)
 
 
 def measure(case: Case, records: NDArray[Any], seed: int) -> Measure:

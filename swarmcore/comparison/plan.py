@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from swarmcore import registry
 from swarmcore.comparison.entrants import read_entrants
 from swarmcore.comparison.grid import COMMON_KEYS, variants
-from swarmcore.contracts.optimizer import Optimizer
 from swarmcore.recipe import syntax
 from swarmcore.recipe.document import Document
 from swarmcore.recipe.overrides import Override
@@ -29,9 +28,6 @@ class Case(NamedTuple):
     label: str
     problem: Problem
     options: Options
-
-    def options_for(self, optimizer: Optimizer, seed: int) -> Options:
-        return self.options.replace(optimizer=optimizer, seed=seed)
 
     @property
     def cube(self) -> Cube:
@@ -130,6 +126,8 @@ class Plan:
         case = Case(label, problem, options.replace(**shared))
         for number, entrant in enumerate(self.entrants):
             with recipe.document.locating("optimizers", number):
-                loop = problem.loop(case.options_for(entrant.component.plugin, 0))
+                loop = problem.loop(
+                    case.options.replace(optimizer=entrant.component.plugin, seed=0)
+                )
                 next(loop.questions(), None)
         return case

@@ -1,6 +1,7 @@
 """What is kept of a comparison's run: a row of numbers, which the journal can hold."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ Record = Any
 """One element of an array whose type is a `record_type`."""
 
 
+@cache
 def checkpoints(budget: int) -> Indices:
     """The evaluation counts at which a run's best value is noted."""
     return np.geomspace(1, budget, CHECKPOINTS).round().astype(np.int64)

@@ -56,8 +56,7 @@ def all_tests(findings: Findings) -> Table:
 def summary(findings: Findings) -> Table:
     rows = []
     for number, measure in enumerate(findings.measures):
-        quartiles = np.sort(measure.sign * statistics.quartiles(measure.losses), axis=0)
-        low, median, high = np.where(np.isinf(quartiles), np.nan, quartiles)
+        low, median, high = np.where(np.isinf(measure.quartiles), np.nan, measure.quartiles)
         failed = np.isinf(measure.losses).sum(axis=1)
         mean_rank = findings.problem_ranks[number]
         numbers = (column.tolist() for column in (median, low, high, mean_rank, failed))

@@ -10,8 +10,9 @@ import pytest
 import swarmcore as sc
 from support import COMMAND, contents, write
 from swarmcore import launch
-from swarmcore.comparison import scratch
+from swarmcore.comparison import campaign, scratch
 from swarmcore.comparison.grid import variants
+from swarmcore.comparison.records import record_type
 from swarmcore.recipe.overrides import from_python
 from swarmcore.recipe.recipe import open_document
 
@@ -225,6 +226,14 @@ def test_a_change_that_spares_the_best_value_is_refused_too(
     assert cli("resume", "c").code == 0
     monkeypatch.setenv("CHANGE", "1")
     assert message in cli("resume", "c").err
+
+
+def test_a_journal_whose_records_hold_only_the_best_point_resumes(cli, monkeypatch):
+    expected = scores(sc.compare(recipe(), repeats=2))
+    with monkeypatch.context() as narrow:  # Four counts, a value, a point and a curve.
+        narrow.setattr(campaign, "record_type", lambda cases, _: record_type(cases, 4 + 1 + 2 + 50))
+        sc.compare("r.yaml", repeats=1, out="c")
+    pd.testing.assert_frame_equal(scores(sc.compare("r.yaml", repeats=2, out="c")), expected)
 
 
 def test_a_quick_run_makes_no_journal_file_of_its_own(monkeypatch):
