@@ -8,7 +8,7 @@ from pydantic import Field
 
 from swarmcore.contracts.hooks import hookimpl
 from swarmcore.contracts.optimizer import Moves, Optimizer, Task
-from swarmcore.optimizers.population import all_tie, check_size
+from swarmcore.optimizers.population import MAX_COORDINATES, all_tie, check_size
 from swarmcore.optimizers.walls import fold, unfold
 
 # The library's update takes memory for population x variables x variables numbers.
@@ -27,9 +27,12 @@ class CMAES(Optimizer):
     def search(self, task: Task, rng: np.random.Generator) -> Moves:
         import cmaes
 
-        strategy = cmaes.CMA if task.dimension <= MAX_CORRELATED else cmaes.SepCMA
-        size = first_size = self.population or 4 + int(3 * math.log(task.dimension))
+        correlated = task.dimension <= MAX_CORRELATED
+        strategy = cmaes.CMA if correlated else cmaes.SepCMA
+        size = self.population or 4 + int(3 * math.log(task.dimension))
         check_size(task, size)
+        affordable = MAX_COORDINATES // task.dimension ** (2 if correlated else 1)
+        largest = max(min(MAX_GROWTH * size, affordable), size)
         start = rng.random(task.dimension)
         if len(task.starts):
             start = task.starts[(yield task.starts).order()[0]]
@@ -39,11 +42,13 @@ class CMAES(Optimizer):
             while True:
                 samples = np.array([run.ask() for _ in range(size)])
                 scores = yield fold(samples)
+                if all_tie(scores):
+                    break
                 # Ranks carry the feasibility rules and the failures into the library.
                 run.tell([(samples[i], rank) for rank, i in enumerate(scores.order())])
-                if all_tie(scores) or run.should_stop():
+                if run.should_stop():
                     break
-            start, size = rng.random(task.dimension), min(2 * size, MAX_GROWTH * first_size)
+            start, size = rng.random(task.dimension), min(2 * size, largest)
 
 
 @hookimpl

@@ -1,6 +1,7 @@
 """SciPy's differential evolution, as a yardstick."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -12,6 +13,10 @@ from swarmcore.optimizers.population import all_tie, first_population, remember,
 
 MEMBERS_PER_VARIABLE = 15
 MAX_DEFAULT_POPULATION = 1000
+
+
+class _Enough(Exception):
+    """Leaves SciPy once it has made its trial points."""
 
 
 class DifferentialEvolution(Optimizer):
@@ -41,8 +46,8 @@ class DifferentialEvolution(Optimizer):
     def _trials(self, ranked: Floats, rng: np.random.Generator) -> Floats:
         """The trial point that SciPy makes for each member of a population, given best first.
 
-        SciPy calls the fitness itself. It is run for one generation on ranks, and the points of
-        its last call are kept, so no thread has to wait inside it.
+        SciPy calls the fitness itself. Its first call, with the members, is answered with their
+        ranks, and its second brings the trials, so no thread has to wait inside it.
         """
         from scipy.optimize import differential_evolution
 
@@ -50,20 +55,21 @@ class DifferentialEvolution(Optimizer):
 
         def ranks(columns: Floats) -> Floats:
             asked.append(columns.T.copy())
+            if len(asked) == 2:
+                raise _Enough
             return np.arange(len(ranked), dtype=float)
 
-        differential_evolution(
-            ranks,
-            [(0, 1)] * ranked.shape[1],
-            strategy=self.strategy,
-            recombination=self.crossover_rate,
-            init=ranked,
-            maxiter=1,
-            polish=False,
-            updating="deferred",
-            vectorized=True,
-            seed=rng,
-        )
+        with suppress(_Enough):
+            differential_evolution(
+                ranks,
+                [(0, 1)] * ranked.shape[1],
+                strategy=self.strategy,
+                recombination=self.crossover_rate,
+                init=ranked,
+                updating="deferred",
+                vectorized=True,
+                seed=rng,
+            )
         return asked[-1]
 
 

@@ -33,6 +33,14 @@ def test_cma_es_doubles_its_population_at_each_restart_up_to_a_limit():
     assert sizes[:8] == [7, 14, 28, 56, 112, 224, 448, 448]
 
 
+def test_cma_es_stops_doubling_before_its_update_would_fill_the_memory():
+    large = sc.CMAES(population=400)
+    search = sc.Search([(0, 1)] * 100, optimizer=large, evaluations=5000, seed=0)
+    for size in [400, 800, 1000, 1000]:
+        assert len(search.ask()) == size
+        search.tell([0] * size)
+
+
 @pytest.mark.parametrize("dimension", [1, 4, 101])
 def test_cma_es_reaches_an_optimum_in_a_corner(dimension):
     space, settings = [(0, 1)] * dimension, {"target": 1e-3, "evaluations": 10_000, "seed": 0}
