@@ -47,8 +47,6 @@ MATCHES = (
     Match("nsga2", pygmo.nsga2, 100, objectives=2),
     Match("mopso", pygmo.nspso, 50, objectives=2),
 )
-# These would otherwise stop early.
-TOLERANCES = dict.fromkeys((pygmo.cmaes, pygmo.de), {"ftol": 0, "xtol": 0})
 
 
 def squares(x):
@@ -99,7 +97,8 @@ def in_pygmo(match, dimension, constrained, vectorized, evaluations):
     size = match.population if match.algorithm else evaluations
     population = pygmo.population(problem, size, b=batch, seed=0)
     if match.algorithm:
-        settings = TOLERANCES.get(match.algorithm, {})
+        stops_early = match.algorithm in (pygmo.cmaes, pygmo.de)
+        settings = {"ftol": 0, "xtol": 0} if stops_early else {}
         algorithm = match.algorithm(evaluations // size - 1, seed=0, **settings)
         if batch and hasattr(algorithm, "set_bfe"):
             algorithm.set_bfe(batch)

@@ -106,6 +106,30 @@ def test_a_thin_feasible_slab_is_found_and_followed():
     assert result.fun == pytest.approx(9, abs=1e-4)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_thin_region_between_constraints_in_very_different_units_is_followed(seed):
+    def heat_exchangers(X):  # Problem g10 of CEC 2006.
+        a, b, c, d, e, f, g, h = X.T
+        shares = (d + f) / 400 - 1, (e + g - d) / 400 - 1, (h - e) / 100 - 1
+        first = 833.33252 * d + a * (100 - f) - 83333.333
+        loads = first, 1250 * (e - d) + b * (d - g), 1_250_000 - 2500 * e + c * (e - h)
+        return sc.Score(a + b + c, [*shares, *loads])
+
+    space = [(100, 10_000), *[(1000, 10_000)] * 2, *[(10, 1000)] * 5]
+    result = best(heat_exchangers, space, 16_000, vectorized=True, seed=seed)
+    assert result.feasible
+    assert result.fun == pytest.approx(7049.248, rel=0.01)
+
+
+def test_a_descent_that_ends_outside_is_not_the_last_word():
+    def outside(X):  # The centre lies in a dip, and nothing is feasible.
+        return 1 + np.minimum(((X - 0.5) ** 2).sum(axis=1) + 1, ((X + 3) ** 2).sum(axis=1) / 4)
+
+    result = best(lambda X: X[:, 0], BOX, 3000, vectorized=True, constraints=outside)
+    assert not result.feasible
+    assert result.x == pytest.approx([-3] * 3, abs=1e-3)
+
+
 def test_constraints_are_modelled_at_a_small_budget():
     def excess(optimizer, seed):
         settings = {"constraints": lambda c: c["share"] - 0.4, "optimizer": optimizer, "seed": seed}
@@ -135,6 +159,13 @@ def test_every_batch_is_a_multiple_of_the_setting(batch, evaluations):
     best(fitness, BOX, evaluations, vectorized=True, optimizer=sc.Auto(batch=batch))
     assert len(sizes) > 2
     assert not np.remainder(sizes[:-1], batch).any()
+
+
+@pytest.mark.parametrize(("batch", "sizes"), [(2, [8, 30]), (7, [14, 35]), (64, [64, 64])])
+def test_a_batch_rounds_a_population_up_and_never_shrinks_it(batch, sizes):
+    settings = {"optimizer": sc.Auto(batch=batch), "evaluations": 3000}
+    searches = sc.Search(sc.Permutation(9), **settings), sc.Search(BOX, objectives=2, **settings)
+    assert [len(search.ask()) for search in searches] == sizes
 
 
 def test_auto_is_the_default():

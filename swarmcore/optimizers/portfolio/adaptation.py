@@ -12,6 +12,9 @@ from numba import njit
 
 from swarmcore.contracts.optimizer import Floats, Indices
 
+# Folded into the cube, a wider Gaussian is nearly uniform, and no ranking could narrow it again.
+MAX_DEVIATION = 0.35
+
 
 class Rates(NamedTuple):
     """How quickly a set of parameters learns."""
@@ -26,11 +29,13 @@ class Rates(NamedTuple):
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def place(y: Floats, mean: Floats, step: float, scales: Floats, least: Floats) -> Floats:
-    """The samples, after `scales` have been widened so that no deviation is below `least`."""
+    """The samples, after each deviation has been held between its `least` and `MAX_DEVIATION`."""
     samples = np.empty(y.shape)
     for j in range(len(mean)):
         if scales[j] < least[j] / step:
             scales[j] = least[j] / step
+        elif scales[j] > MAX_DEVIATION / step:
+            scales[j] = MAX_DEVIATION / step
         for i in range(len(y)):
             samples[i, j] = mean[j] + step * scales[j] * y[i, j]
     return samples

@@ -21,7 +21,9 @@ from swarmcore.optimizers.portfolio.line_search import line_search
 # Finite differences span this share of the last step, held between these two lengths.
 SPAN_SHARE, MIN_SPAN, MAX_SPAN = 1e-6, 1e-10, 1e-6
 # How often a descent that has ended outside the constraints goes on with ten times the weight.
-RAISES = 4
+RAISES = 8
+# It is stuck outside once its last three steps have gained less than this share of the penalty.
+STUCK = 1e-3
 # A weight is set to this multiple of the least that would do.
 MARGIN = 2.0
 # An integer with fewer values has no slope to speak of.
@@ -80,7 +82,7 @@ def _slide(
         point = yield from line_search(ledger, last, direction, float(onward.dot(slopes)), weight)
         step, height = longest(point.x - last.x), point.height(weight)
         gains.append(last.height(weight) - height)
-        if ledger.is_hopeless(height, sum(gains)):
+        if ledger.is_hopeless(height, sum(gains)) or sum(gains) < STUCK * weight * point.violation:
             break
         if gains[-1] <= ROUNDING * abs(height) or step < (shortest if central else MIN_SPAN):
             if central:

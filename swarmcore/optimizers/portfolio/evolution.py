@@ -6,8 +6,9 @@ import numpy as np
 
 from swarmcore.contracts.optimizer import Floats, Indices, Scores, Task
 from swarmcore.optimizers.population import ROUNDING
+from swarmcore.optimizers.portfolio.cells import Mask
 from swarmcore.optimizers.portfolio.gaussian import Gaussian
-from swarmcore.optimizers.portfolio.ledger import Ledger, Mask, Phase, Point
+from swarmcore.optimizers.portfolio.ledger import Ledger, Phase, Point
 from swarmcore.optimizers.portfolio.odds import Odds
 from swarmcore.optimizers.portfolio.penalty import Penalty
 from swarmcore.optimizers.walls import fold, unfold

@@ -8,7 +8,8 @@ from numba import njit
 
 from swarmcore.contracts.optimizer import Floats, Indices, Scores, Task
 from swarmcore.optimizers.population import taken
-from swarmcore.optimizers.portfolio.ledger import Ledger, Mask, Phase, centred, unordered
+from swarmcore.optimizers.portfolio.cells import Mask, centred, unordered
+from swarmcore.optimizers.portfolio.ledger import Ledger, Phase
 from swarmcore.optimizers.portfolio.model import Model
 
 MAX_FEATURES = 200

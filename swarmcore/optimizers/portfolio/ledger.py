@@ -5,12 +5,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
 from swarmcore.contracts.optimizer import Floats, Indices, Scores, Task
 from swarmcore.optimizers.population import beats
+from swarmcore.optimizers.portfolio.cells import unordered
 
-Mask = NDArray[np.bool_]
 Outcome = TypeVar("Outcome")
 Phase = Generator[Floats, Scores, Outcome]
 """A stretch of a search, which returns something when it ends."""
@@ -110,17 +109,3 @@ def whole_batches(count: int, batch: int) -> int:
 def is_constrained(scores: Scores) -> bool:
     """Whether a point was infeasible, as opposed to failed."""
     return bool(((scores.violations > 0) & (scores.violations < np.inf)).any())
-
-
-def unordered(task: Task) -> Mask:
-    """Which variables have no order. Two choices are as good as an integer."""
-    return np.where(task.levels > 2, [kind == "choice" for kind in task.kinds], False)
-
-
-def cells_of(points: Floats, levels: Indices) -> Floats:
-    return np.minimum(np.floor(points * levels), levels - 1)
-
-
-def centred(points: Floats, levels: Indices) -> Floats:
-    """`points` with each discrete variable moved to the middle of its cell."""
-    return np.where(levels > 0, (cells_of(points, levels) + 0.5) / np.maximum(levels, 1), points)

@@ -5,10 +5,9 @@ steps up the marginal likelihood from where the last one left them, so it costs 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from swarmcore.contracts.optimizer import Floats, Indices
-from swarmcore.optimizers.portfolio.ledger import cells_of
+from swarmcore.optimizers.portfolio.cells import Mask, cells_of
 
 CLIMBS = 2
 # The settings are logs: of each variable's weight, 1 / length^2, and last of the noise's share.
@@ -18,7 +17,7 @@ WEIGHT_VARIANCE, MEAN_VARIANCE, NOISE_PULL = 0.5, 4.0, 0.05
 
 
 class Model:
-    def __init__(self, levels: Indices, choices: NDArray[np.bool_]) -> None:
+    def __init__(self, levels: Indices, choices: Mask) -> None:
         """A number is one feature, and each option of a variable in `choices` is one."""
         widths = np.where(choices, levels, 1)
         self._owners = np.repeat(np.arange(len(levels)), widths)
@@ -42,7 +41,7 @@ class Model:
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """Eqs. 2.25 and 2.26: the mean and the variance at each point."""
-        links, _ = _matern(self._features(points), self._known)
+        links = _matern(self._features(points), self._known)[0]
         unexplained = np.maximum(1 - ((links @ self._whitener.T) ** 2).sum(axis=1), 1e-14)
         return self._level + links @ self._alpha, self._variance * unexplained
 

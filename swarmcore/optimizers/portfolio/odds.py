@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from swarmcore.contracts.optimizer import Floats, Indices
-from swarmcore.optimizers.portfolio.ledger import cells_of
+from swarmcore.optimizers.portfolio.cells import cells_of
 
 
 class Odds:

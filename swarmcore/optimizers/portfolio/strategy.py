@@ -1,5 +1,6 @@
 """The order in which the portfolio spends its budget."""
 
+import dataclasses
 import math
 
 from swarmcore.contracts.optimizer import Moves
@@ -18,6 +19,8 @@ SWEEP_ROUNDS = 120
 NEAR_STEP, FINE_STEP = 0.05, 1e-3
 # Populations, as multiples of the usual one: the most for the first run, and for any.
 FIRST_GROWTH, MAX_GROWTH = 6, 128
+# The shape of a thin region takes more generations to learn than a large population can afford.
+FIRST_GROWTH_IF_CONSTRAINED = 1.5
 # The first run grows by one such multiple for so many evaluations a variable.
 EVALUATIONS_A_GROWTH = 300
 # What descents may spend after a run of evolution, as a share of its cost.
@@ -26,6 +29,8 @@ WINNING_SHARE, LOSING_SHARE = 0.5, 0.08
 DESCENT_STARTS = 12
 # Evolution is not ahead for placing a minimum more exactly, by less than this share of its value.
 SAME_MINIMUM = 1e-9
+# A swarm gets at most this share of the budget left, and this multiple of what it took to get in.
+SWARM_SHARE, SWARM_STAY = 0.7, 2
 
 
 def strategy(ledger: Ledger) -> Moves:
@@ -35,13 +40,18 @@ def strategy(ledger: Ledger) -> Moves:
     seen = yield from survey(ledger, MODEL_START if scarce else 0)
     if scarce:
         smooth = yield from _with_a_model(ledger, seen)
+    elif seen.noisy:
+        smooth = False
+    elif seen.constrained and task.budget >= EVALUATIONS_A_GROWTH * task.dimension:
+        smooth = yield from _into_the_region(ledger)
     else:
-        smooth = not seen.noisy and (yield from _polish(ledger, ledger.left // 2))
+        smooth = yield from _polish(ledger, ledger.left // 2)
     if seen.separable and not seen.noisy:
         yield from _axis_by_axis(ledger)
     if scarce:
         yield from evolve(ledger, ledger.best.x, NEAR_STEP, _population(ledger, 1))
-    yield from _restart_for_ever(ledger, smooth)
+    first_growth = FIRST_GROWTH_IF_CONSTRAINED if seen.constrained else FIRST_GROWTH
+    yield from _restart_for_ever(ledger, smooth, first_growth)
 
 
 def _with_a_model(ledger: Ledger, seen: Survey) -> Phase[bool]:
@@ -52,6 +62,28 @@ def _with_a_model(ledger: Ledger, seen: Survey) -> Phase[bool]:
     if ledger.left < MODEL_EVALUATIONS:
         yield from guide.search(ledger.task.budget)
     return smooth
+
+
+def _into_the_region(ledger: Ledger) -> Phase[bool]:
+    """Descend, but not for long: kinks slow it. If it ends outside, a swarm looks for a way in."""
+    smooth = yield from _polish(ledger, ledger.left // 4)
+    if smooth and ledger.best.violation:
+        yield from _swarm(ledger)
+        yield from _polish(ledger, ledger.left // 2)
+    return smooth
+
+
+def _swarm(ledger: Ledger) -> Phase[None]:
+    """Its steps are gaps between members, so they take the shape of the region, however thin."""
+    from swarmcore.optimizers.pso_ga import PSOGA
+
+    task, first = ledger.task, ledger.spent
+    moves = PSOGA().search(dataclasses.replace(task, starts=task.starts[:0]), ledger.rng)
+    points, evaluations = next(moves), SWARM_SHARE * ledger.left
+    while ledger.spent - first < evaluations:
+        points = moves.send((yield from ledger.evaluate(points)))
+        if not ledger.best.violation:
+            evaluations = min(evaluations, SWARM_STAY * (ledger.spent - first))
 
 
 def _axis_by_axis(ledger: Ledger) -> Phase[None]:
@@ -68,14 +100,14 @@ def _polish(ledger: Ledger, evaluations: int) -> Phase[bool]:
     return (yield from descend(ledger, start, evaluations)) is not start
 
 
-def _restart_for_ever(ledger: Ledger, smooth: bool) -> Moves:
+def _restart_for_ever(ledger: Ledger, smooth: bool, first_growth: float) -> Moves:
     """Evolution with ever larger populations takes turns with descents from random points.
 
     Evolution sees through ripples, and descents try more basins. Whichever has done better so far
     decides how much descents get.
     """
     dimension = ledger.task.dimension
-    growth = min(max(ledger.left / (EVALUATIONS_A_GROWTH * dimension), 1), FIRST_GROWTH)
+    growth = min(max(ledger.left / (EVALUATIONS_A_GROWTH * dimension), 1), first_growth)
     start, evolved, descended = ledger.best.x, ledger.nowhere, ledger.best
     while True:
         before, record = ledger.spent, ledger.best

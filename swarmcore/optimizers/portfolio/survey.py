@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmcore.contracts.optimizer import Floats, Scores
-from swarmcore.optimizers.portfolio.ledger import Ledger, Phase
+from swarmcore.optimizers.portfolio.ledger import Ledger, Phase, is_constrained
 
 # Values that agree to this share of their size count as equal.
 AGREEMENT = 1e-10
@@ -22,6 +22,8 @@ class Survey(NamedTuple):
     """The same point scored differently twice."""
     separable: bool
     """The value seems to be a sum with a term for each variable, and no constraint binds them."""
+    constrained: bool
+    """A point was infeasible."""
 
 
 def survey(ledger: Ledger, least: int) -> Phase[Survey]:
@@ -40,10 +42,11 @@ def survey(ledger: Ledger, least: int) -> Phase[Survey]:
     strata = rng.random((count, task.dimension)).argsort(axis=0)
     points = np.vstack([points, (strata + rng.random(strata.shape)) / count])
     scores = yield from ledger.evaluate(points)
+    constrained = is_constrained(scores)
     if not probes:
-        return Survey(points, scores, task.noisy, separable=False)
+        return Survey(points, scores, task.noisy, False, constrained)
     once, *crossed, again = scores.values[len(task.starts) :][: 1 + len(probes)]
     noisy = task.noisy or abs(once - again) > AGREEMENT * abs(once)
     interaction = crossed[0] + crossed[1] - crossed[2] - crossed[3]
     separable = abs(interaction) < INDEPENDENCE * np.ptp(crossed) and not scores.violations.any()
-    return Survey(points, scores, bool(noisy), bool(separable))
+    return Survey(points, scores, bool(noisy), bool(separable), constrained)

@@ -11,7 +11,8 @@ from numba import njit
 
 from swarmcore.contracts.optimizer import Floats, Indices
 from swarmcore.optimizers.population import ROUNDING
-from swarmcore.optimizers.portfolio.ledger import Ledger, Mask, Phase, centred
+from swarmcore.optimizers.portfolio.cells import Mask, centred
+from swarmcore.optimizers.portfolio.ledger import Ledger, Phase
 
 # Every so many rounds, gaps are split even where a parabola promises more.
 SPLIT_EVERY = 4
