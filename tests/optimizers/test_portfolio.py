@@ -7,7 +7,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
 import swarmcore as sc
-from swarmcore.optimizers.portfolio.adaptation import learn_scales, learn_shape
+from swarmcore.optimizers.portfolio.adaptation import advance, learn_scales, learn_shape
 from swarmcore.optimizers.portfolio.curvature import Curvature
 from swarmcore.optimizers.portfolio.gaussian import Gaussian
 from swarmcore.optimizers.portfolio.gradients import gradients
@@ -88,9 +88,10 @@ def test_shape_and_scales_learn_by_the_rank_one_and_rank_mu_equations():
     p = (0.7 * path + np.sqrt(0.3 * 1.7 * 2) * shift) / scales @ whitener
     change = 0.1 * np.outer(p, p) + z[order].T * weights @ z[order] - 0.2 * np.eye(3)
 
-    pending, learnt, rates = np.zeros((3, 3)), scales.copy(), (0.3, 0.1, weights, 0.2)
-    learn_shape(z, order, shift, 2.0, scales, whitener, path.copy(), *rates, pending)
-    learn_scales(z, order, shift, 2.0, learnt, whitener, path.copy(), *rates, 1.5)
+    assert advance(path, 0.3, 2.0, shift, scales, whitener) == pytest.approx(p)
+    pending, learnt = np.zeros((3, 3)), scales.copy()
+    learn_shape(z, order, p, 0.1, weights, 0.2, pending)
+    learn_scales(z, order, p, 0.1, weights, 0.2, learnt, 1.5)
     assert pending == pytest.approx(change)
     assert learnt == pytest.approx(scales * np.exp(change.diagonal() / 3))
 

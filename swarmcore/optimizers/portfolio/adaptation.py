@@ -5,7 +5,6 @@
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -14,17 +13,6 @@ from swarmcore.contracts.optimizer import Floats, Indices
 
 # Folded into the cube, a wider Gaussian is nearly uniform, and no ranking could narrow it again.
 MAX_DEVIATION = 0.35
-
-
-class Rates(NamedTuple):
-    """How quickly a set of parameters learns."""
-
-    path: float
-    rank_one: float
-    weights: Floats
-    """For each rank, its weight in the rank-mu update; negative for the worse half."""
-    decay: float
-    """The sum of all those weights and `rank_one`."""
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -78,22 +66,32 @@ def recombine(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def advance(
+    path: Floats, rate: float, parents: float, shift: Floats, scales: Floats, whitener: Floats
+) -> Floats:
+    """Let `path` follow `shift`, and return it in the units of `z`."""
+    whitened = np.zeros(len(path))
+    for j in range(len(path)):
+        path[j] = _followed(path[j], rate, parents, shift[j])
+        unscaled = path[j] / scales[j]
+        if not len(whitener):
+            whitened[j] = unscaled
+        for k in range(len(whitener)):
+            whitened[k] += unscaled * whitener[j, k]
+    return whitened
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def learn_shape(
     z: Floats,
     order: Indices,
-    shift: Floats,
-    parents: float,
-    scales: Floats,
-    whitener: Floats,
-    path: Floats,
-    rate: float,
+    p: Floats,
     rank_one: float,
     weights: Floats,
     decay: float,
     pending: Floats,
 ) -> None:
-    """`pending += rank_one p p' + sum(weight z z') - decay I`, with `p` the whitened path."""
-    p = _advance(path, rate, parents, shift, scales, whitener)
+    """`pending += rank_one p p' + sum(weight z z') - decay I`, with `p` from `advance`."""
     for j in range(len(p)):
         pending[j, j] -= decay
         for k in range(len(p)):
@@ -109,19 +107,14 @@ def learn_shape(
 def learn_scales(
     z: Floats,
     order: Indices,
-    shift: Floats,
-    parents: float,
-    scales: Floats,
-    whitener: Floats,
-    path: Floats,
-    rate: float,
+    p: Floats,
     rank_one: float,
     weights: Floats,
     decay: float,
+    scales: Floats,
     damping: float,
 ) -> None:
     """The diagonal of `learn_shape`'s change, applied to the logs of the variances."""
-    p = _advance(path, rate, parents, shift, scales, whitener)
     for j in range(len(p)):
         change = rank_one * p[j] * p[j] - decay
         for rank in range(len(order)):
@@ -138,22 +131,6 @@ def standardize(covariance: Floats, scales: Floats) -> Floats:
         for k in range(len(scales)):
             correlations[j, k] = covariance[j, k] / math.sqrt(covariance[j, j] * covariance[k, k])
     return correlations
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _advance(
-    path: Floats, rate: float, parents: float, shift: Floats, scales: Floats, whitener: Floats
-) -> Floats:
-    """Let `path` follow `shift`, and return it in the units of `z`."""
-    whitened = np.zeros(len(path))
-    for j in range(len(path)):
-        path[j] = _followed(path[j], rate, parents, shift[j])
-        unscaled = path[j] / scales[j]
-        if not len(whitener):
-            whitened[j] = unscaled
-        for k in range(len(whitener)):
-            whitened[k] += unscaled * whitener[j, k]
-    return whitened
 
 
 @njit(cache=True, nogil=True, inline="always")

@@ -5,12 +5,13 @@ slowly; with many variables there are no correlations, so time and memory stay l
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from swarmcore.contracts.optimizer import Floats, Indices
 from swarmcore.optimizers.portfolio.adaptation import (
-    Rates,
+    advance,
     learn_scales,
     learn_shape,
     place,
@@ -23,6 +24,17 @@ MAX_CORRELATED = 200
 MIN_WIDEST, MAX_WIDEST, MIN_NARROWEST, MAX_ELONGATION = 1e-13, 1e3, 1e-18, 1e7
 # No direction may lose more than this share of its variance at once.
 MAX_LOSS = 0.75
+
+
+class Rates(NamedTuple):
+    """How quickly a set of parameters learns."""
+
+    path: float
+    rank_one: float
+    weights: Floats
+    """For each rank, its weight in the rank-mu update; negative for the worse half."""
+    decay: float
+    """The sum of all those weights and `rank_one`."""
 
 
 class Gaussian:
@@ -68,17 +80,16 @@ class Gaussian:
     def learn(self, order: Indices) -> None:
         """Move towards the better part of the last sample, given its order from best to worst."""
         self._generation += 1
-        z, shift, scales, whitener = self._z, self._shift, self.scales, self._whitener
-        selection = z, self._y, order, self.weights, self.parents
-        length = recombine(
-            *selection, self.mean, self.step, scales, shift, self._step_path, self._step_rate
-        )
-        self._learn_step(length)
-        lesson = z, order, shift, self.parents, scales, whitener
+        sample = self._z, self._y, order, self.weights, self.parents
+        state = self.mean, self.step, self.scales, self._shift
+        self._learn_step(recombine(*sample, *state, self._step_path, self._step_rate))
         if self._correlated:
-            learn_shape(*lesson, self._shape_path, *self._shape_rates, self._pending)
+            learn_shape(*self._lesson(order, self._shape_path, self._shape_rates), self._pending)
         # Strong correlations would be spoilt by quick changes of scale.
-        learn_scales(*lesson, self._scale_path, *self._scale_rates, max(1.0, self._elongation - 1))
+        damping = max(1.0, self._elongation - 1)
+        learn_scales(
+            *self._lesson(order, self._scale_path, self._scale_rates), self.scales, damping
+        )
         if self._correlated and self._generation % self._refresh_every == 0:
             self._refresh()
 
@@ -91,6 +102,13 @@ class Gaussian:
         weights = rank_mu * (self.weights + push * self._against)
         decay = float(weights.sum() + rank_one)
         return Rates(math.sqrt(mu * rank_one) / 2, rank_one, weights, decay)
+
+    def _lesson(
+        self, order: Indices, path: Floats, rates: Rates
+    ) -> tuple[Floats, Indices, Floats, float, Floats, float]:
+        """Advance `path`, and return what shape and scales alike learn from."""
+        p = advance(path, rates.path, self.parents, self._shift, self.scales, self._whitener)
+        return self._z, order, p, rates.rank_one, rates.weights, rates.decay
 
     def _learn_step(self, length: float) -> None:
         """The step grows while its path is longer than that of random selection."""
