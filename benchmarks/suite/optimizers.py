@@ -1,7 +1,8 @@
 """Every bundled optimizer through `minimize`, against the quickest peer of its kind.
 
 pygmo's C++ is the peer on a box, where it gets a batch evaluator if the algorithm takes one, and
-under a constraint, through its `unconstrain`. It has no choices, so mixed spaces go to Optuna.
+under a constraint, through its `unconstrain`. It has no choices, so mixed spaces go to pymoo,
+which is several times quicker on them than Optuna.
 """
 
 import itertools
@@ -10,25 +11,28 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import optuna
 import pygmo
-from optuna import samplers
+import pymoo.optimize
+from pymoo.algorithms.moo.nsga2 import RankAndCrowding
+from pymoo.core import variable
+from pymoo.core.duplicate import NoDuplicateElimination
+from pymoo.core.mixed import MixedVariableGA, MixedVariableMating
+from pymoo.core.problem import ElementwiseProblem
 
 import swarmcore as sc
 from suite.rows import Row
 
 # Variables, and evaluations at scale 1.
 SIZES = (5, 4000), (30, 12_000)
-OPTUNA_TRIALS = 150
+PYMOO_EVALUATIONS, PYMOO_POPULATION = 500, 100
 VARIABLES = sc.Real(-5, 5), sc.Integer(-9, 9), sc.Real(0.01, 9, log=True), sc.Choice([2, 0, 1, 3])
 
 
 class Match(NamedTuple):
     optimizer: str
     algorithm: Callable | None
-    """pygmo's; without one it evaluates a random population."""
+    """pygmo's; without one, either peer evaluates a random population."""
     population: int
-    sampler: Callable = samplers.NSGAIISampler
     objectives: int = 1
     share: float = 1
     """Of the evaluations, for optimizers that would take long."""
@@ -41,8 +45,8 @@ MATCHES = (
     Match("pso-ga", pygmo.pso_gen, 40),
     Match("cma-es", pygmo.cmaes, 16, share=0.1),
     Match("differential-evolution", pygmo.de, 100, share=0.25),
-    Match("random", None, 1, samplers.RandomSampler),
-    Match("sobol", None, 1, samplers.RandomSampler),
+    Match("random", None, 1),
+    Match("sobol", None, 1),
     Match("auto", pygmo.nsga2, 100, objectives=2),
     Match("nsga2", pygmo.nsga2, 100, objectives=2),
     Match("mopso", pygmo.nspso, 50, objectives=2),
@@ -106,22 +110,24 @@ def in_pygmo(match, dimension, constrained, vectorized, evaluations):
     assert population.problem.get_fevals() == evaluations
 
 
-def in_optuna(match, space):
-    def suggest(trial, name, variable):
-        if isinstance(variable, sc.Choice):
-            return trial.suggest_categorical(name, variable.choices)
-        if isinstance(variable, sc.Integer):
-            return trial.suggest_int(name, variable.low, variable.high)
-        return trial.suggest_float(name, variable.low, variable.high, log=variable.log)
+def in_pymoo(match, space):
+    def translated(ours):
+        if isinstance(ours, sc.Choice):
+            return variable.Choice(options=ours.choices)
+        kind = variable.Integer if isinstance(ours, sc.Integer) else variable.Real
+        return kind(bounds=(ours.low, ours.high))
 
-    def objective(trial):
-        candidate = {name: suggest(trial, name, variable) for name, variable in space.items()}
-        return in_mixed(candidate, match.objectives).tolist()
+    class Mixed(ElementwiseProblem):
+        def _evaluate(self, candidate, out, *args, **kwargs):
+            out["F"] = in_mixed(candidate, match.objectives)
 
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    directions = ["minimize"] * match.objectives
-    study = optuna.create_study(sampler=match.sampler(seed=0), directions=directions)
-    study.optimize(objective, OPTUNA_TRIALS)
+    problem = Mixed(vars={name: translated(v) for name, v in space.items()}, n_obj=match.objectives)
+    size = PYMOO_POPULATION if match.algorithm else PYMOO_EVALUATIONS
+    quick = {"eliminate_duplicates": NoDuplicateElimination()}  # We look for none either.
+    survival = {"survival": RankAndCrowding()} if match.objectives > 1 else {}
+    ga = MixedVariableGA(size, mating=MixedVariableMating(**quick), **quick, **survival)
+    result = pymoo.optimize.minimize(problem, ga, ("n_eval", PYMOO_EVALUATIONS), seed=0)
+    assert result.algorithm.evaluator.n_eval == PYMOO_EVALUATIONS
 
 
 def _row(match, kind, vectorized, dimension, evaluations) -> Row:
@@ -131,8 +137,8 @@ def _row(match, kind, vectorized, dimension, evaluations) -> Row:
     if kind == "mixed":
         fitness = in_mixed
         space = {f"x{i}": VARIABLES[i % len(VARIABLES)] for i in range(dimension)}
-        name = f"Optuna {match.sampler.__name__}"
-        theirs, peer = OPTUNA_TRIALS, partial(in_optuna, match, space)
+        name = "pymoo MixedVariableGA" if match.algorithm else "pymoo population"
+        theirs, peer = PYMOO_EVALUATIONS, partial(in_pymoo, match, space)
     else:
         fitness, space = in_box, [(-5, 5)] * dimension
         name = f"pygmo {match.algorithm.__name__ if match.algorithm else 'population'}"
