@@ -104,7 +104,7 @@ class Daisy(sc.Feature):
         picture = _relative_to_brain(picture_of(sample, "daisy", least_side=2 * self.radius + 1))
         both = np.stack([self._describe(picture), self._describe(picture[:, ::-1])])
         # A byte each, as for SIFT, lets the descriptors of 10,000 pictures stay in the cache.
-        return replace(sample, array=np.rint(255 * both).astype(np.uint8))
+        return replace(sample, array=np.rint(255 * both).astype(np.uint8, order="C"))
 
     def _describe(self, picture: NDArray[Any]) -> NDArray[Any]:
         histograms = _daisy_histograms(picture, self.step, self.radius)
@@ -131,7 +131,8 @@ def _daisy_histograms(picture: NDArray[Any], step: int, radius: int) -> NDArray[
     shifts = [(0, 0), *((round(radius * y), round(radius * x)) for y, x in DAISY_RING)]
     rows = {y: ndimage.gaussian_filter1d(votes[:, grid(0, y)], radius / 2) for y in dict(shifts)}
     histograms = np.concatenate([rows[y][..., grid(1, x)] for y, x in shifts]) + 1e-10
-    return np.moveaxis(histograms / histograms.sum(axis=0), 0, -1)
+    histograms /= histograms.sum(axis=0)
+    return np.asarray(np.moveaxis(histograms, 0, -1))
 
 
 def _relative_to_brain(picture: NDArray[Any]) -> NDArray[Any]:

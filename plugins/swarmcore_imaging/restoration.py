@@ -59,7 +59,8 @@ class AddNoise(sc.Feature):
     def apply(self, sample: sc.Sample) -> sc.Sample:
         if not self.level:
             return sample
-        sigma = np.float32(self.level * np.percentile(sample.array[np.isfinite(sample.array)], 99))
+        bright = np.percentile(sample.array[np.isfinite(sample.array)], 99, overwrite_input=True)
+        sigma = np.float32(self.level * bright)
         noise = np.random.default_rng(self.seed).standard_normal(sample.array.shape, np.float32)
         note = f"Gaussian noise of {100 * self.level:g}% was added to the image."
         return replace(sample, array=sample.array + sigma * noise, notes=(*sample.notes, note))
