@@ -9,6 +9,7 @@ from swarmcore.comparison.plan import Plan, is_comparison
 from swarmcore.contracts.optimizer import Optimizer
 from swarmcore.errors import InputError
 from swarmcore.recipe.document import Document
+from swarmcore.recipe.migration import unset_searched_defaults
 from swarmcore.recipe.overrides import Override, from_python
 from swarmcore.recipe.problem import Problem
 from swarmcore.recipe.recipe import open_document
@@ -67,10 +68,7 @@ def compare(
 def start(
     source: Source, changes: Sequence[Override], out: str | Path | None, venue: Venue
 ) -> "Result | Comparison":
-    document = open_document(source, changes)
-    if is_comparison(document):
-        return _compare(document, changes, out, Path(source).stem, venue)
-    return run_recipe(document, out, Path(source).stem, venue)
+    return _start(open_document(source, changes), changes, out, Path(source).stem, venue)
 
 
 def start_comparison(
@@ -98,7 +96,9 @@ def resume(path: Path, changes: Sequence[Override], venue: Venue) -> "Result | C
         raise InputError(
             f"{path}: has no {files.RECIPE}. To resume it, repeat the call that started it."
         )
-    return start(path / files.RECIPE, changes, path, venue)
+    document = open_document(path / files.RECIPE, changes)
+    unset_searched_defaults(document, path)
+    return _start(document, changes, path, path.name, venue)
 
 
 def check(source: Source, changes: Sequence[Override]) -> list[Problem]:
@@ -107,6 +107,14 @@ def check(source: Source, changes: Sequence[Override]) -> list[Problem]:
     if is_comparison(document):
         return [case.problem for case in Plan(document, changes, Venue()).cases]
     return [check_recipe(document)]
+
+
+def _start(
+    document: Document, changes: Sequence[Override], out: str | Path | None, stem: str, venue: Venue
+) -> "Result | Comparison":
+    if is_comparison(document):
+        return _compare(document, changes, out, stem, venue)
+    return run_recipe(document, out, stem, venue)
 
 
 def _compare(

@@ -93,7 +93,8 @@ class Plan:
 
     def resolved(self, seed: int) -> str:
         """YAML that runs again as it is. Each problem spells out the keys in which they differ."""
-        each = [recipe.values(seed) for recipe in self.recipes]
+        searched = {name for case in self.cases for name in case.problem.space.variables}
+        each = [recipe.values(seed, searched) for recipe in self.recipes]
         keys = [key for key in Layout.model_fields if key not in COMMON_KEYS]
         differing = [key for key in keys if any(v.get(key) != each[0].get(key) for v in each)]
         values = each[0] | {

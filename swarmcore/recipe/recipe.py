@@ -1,7 +1,7 @@
 """A recipe with every value checked and every plugin loaded."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -152,11 +152,11 @@ class Recipe:
         }
         return Options(**keywords | {k: v for k, v in venue._asdict().items() if v is not None})
 
-    def values(self, seed: int) -> dict[str, Any]:
+    def values(self, seed: int, searched: Collection[str] = ()) -> dict[str, Any]:
         """Resolved, so that they run again as they are, from any folder."""
         values = self.layout.model_dump(exclude_defaults=True) | {
             "data": self.data.resolved() if self.data else None,
-            "features": self.features.resolved(),
+            "features": self.features.resolved(searched),
             "fitness": self._fitness_entry.resolved(),
             "space": {name: s.model_dump(exclude_none=True) for name, s in self.space.items()},
             "constraints": [constraint.reference for constraint in self.constraints],

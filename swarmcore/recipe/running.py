@@ -67,7 +67,7 @@ class Sitting:
         self._folder, self._hint = folder, hint
         self._loop = problem.loop(options, folder.journal(), code=recipe.files.digest())
         self._warned: dict[str, None] = {}
-        self._text = syntax.dump(recipe.values(self._loop.seed))
+        self._text = syntax.dump(recipe.values(self._loop.seed, problem.space.variables))
         resumed = self._loop.stored is not None
         observed = Observed(recipe.title, folder.path, self._text, self._loop.seed, resumed)
         self._observers = Observers(observed)

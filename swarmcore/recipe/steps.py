@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from swarmcore.contracts.feature import Feature
@@ -16,7 +16,7 @@ TOP: Place = ("features",)
 
 def named_steps(features: Any) -> dict[Place, str]:
     """Each step's name: its own, or its plugin's, numbered from the second use (`pca-2`)."""
-    steps = dict(_walk(features, TOP))
+    steps = dict(walk(features))
     taken = {str(step["name"]) for step in steps.values() if "name" in step}
     names = {}
     for place, step in steps.items():
@@ -37,15 +37,21 @@ class Features:
         self.uses: dict[str, str] = {}
         self.steps = self._build(given, TOP)
 
-    def resolved(self, steps: Sequence[Step] | None = None) -> list[dict[str, Any]]:
-        return [self._resolved(step) for step in (self.steps if steps is None else steps)]
+    def resolved(self, searched: Collection[str]) -> list[dict[str, Any]]:
+        """Defaults are spelt out unless `searched`, as a fitness may search only what is unset."""
+        return [self._resolved(step, searched) for step in self.steps]
 
-    def _resolved(self, step: Step) -> dict[str, Any]:
+    def _resolved(self, step: Step, searched: Collection[str]) -> dict[str, Any]:
         use = self.uses[step.name]
         head = {"use": use} if step.name == use else {"use": use, "name": step.name}
         if isinstance(step.feature, Concat):
-            return head | {"branches": [self.resolved(branch) for branch in step.feature.branches]}
-        return head | Component(use, step.feature).resolved()
+            branches = step.feature.branches
+            return head | {"branches": [[self._resolved(s, searched) for s in b] for b in branches]}
+        return head | {
+            setting: value
+            for setting, value in Component(use, step.feature).resolved().items()
+            if setting in step.feature.model_fields_set or f"{step.name}.{setting}" not in searched
+        }
 
     def _build(self, given: Sequence[Any], place: Place) -> tuple[Step, ...]:
         steps = []
@@ -76,11 +82,11 @@ class Features:
         return Step(name, feature)
 
 
-def _walk(steps: Any, place: Place) -> Iterator[tuple[Place, dict[str, Any]]]:
+def walk(steps: Any, place: Place = TOP) -> Iterator[tuple[Place, dict[str, Any]]]:
     """Steps as they were typed, which may still be wrong in any way."""
     for index, step in enumerate(steps if isinstance(steps, list | tuple) else ()):
         step = step if isinstance(step, dict) else {"use": step}
         yield (*place, index), step
         branches = step.get("branches")
         for number, branch in enumerate(branches if isinstance(branches, list) else ()):
-            yield from _walk(branch, (*place, index, "branches", number))
+            yield from walk(branch, (*place, index, "branches", number))

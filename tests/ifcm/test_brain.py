@@ -255,3 +255,13 @@ def test_brainweb_is_segmented_well_without_its_labels(real_data, index, least):
 def test_a_real_head_gives_no_tissue_volumes(real_data):
     result = segment(image=real_data / "formats/dicom-series", contrast="t1", evaluations=2)
     assert result["metrics"] == {}
+
+
+@pytest.mark.parametrize("command", [["run"], ["compare", "--optimizers=pso,ga", "--repeats=2"]])
+def test_the_stored_recipe_searches_the_same_strengths_and_resumes(cli, command):
+    save("t1.nii", scan(bias=0.4))
+    settings = "data.image=t1.nii", "data.slice=20", "bias-field.degree=3", "stop.evaluations=4"
+    options = [word for setting in settings for word in ("--set", setting)]
+    assert cli(*command, "ifcm-brain", *options, "--out", "run").code == 0
+    assert "denoise.strength" in cli("check", "run/recipe.yaml").out
+    assert cli("resume", "run", "--evaluations", 6).code == 0
