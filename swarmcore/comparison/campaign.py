@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from importlib import metadata
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from swarmcore.contracts.optimizer import Floats
 from swarmcore.errors import InputError
 from swarmcore.evaluation.evaluator import open_evaluator
 from swarmcore.evaluation.scorer import Objective
+from swarmcore.recipe.catalog import DISTRIBUTION
 from swarmcore.runs.folder import RunFolder, make_folder
 from swarmcore.runs.journal import Header
 from swarmcore.runs.outcomes import WORKER_DIED, Outcomes
@@ -32,6 +34,8 @@ from swarmcore.space.space import Space
 from swarmcore.space.variables import MAX_INTEGER, Integer
 
 SCRATCH = ".unfinished"
+# Its journals do not name it.
+FIRST_RELEASE = "0.1.0"
 
 
 class Records(NamedTuple):
@@ -53,14 +57,17 @@ class Campaign:
         self._width = width(layout)
         self._done: dict[Cell, Floats] = {}
         self._crashed: dict[Cell, str] = {}
-        fingerprint = plan.fingerprint()
+        fingerprint, releases = plan.fingerprint(), []
         if journal.header is not None:
-            check_unchanged(journal, self.seed, fingerprint)
+            releases = journal.header.fingerprint.get("releases", [FIRST_RELEASE])
+            check_unchanged(journal, self.seed, fingerprint | {"releases": releases})
             for segment in range(journal.segment + 1):
                 for cells, outcomes in journal.blocks(segment):
                     self._note(cells, outcomes)
             self._refuse_to_shrink()
             self._recheck(edited=journal.header.code != plan.code())
+        self.releases = fingerprint["releases"] = self._releases(releases)
+        """The versions of swarmcore that make its runs."""
         journal.begin(
             Header(self.seed, 0, len(Cell._fields), self._width, fingerprint, plan.code())
         )
@@ -104,6 +111,11 @@ class Campaign:
             for number, case in enumerate(self._plan.cases):
                 for entrant in range(len(self._plan.entrants)):
                     yield Cell(number, entrant, repeat, case.budget)
+
+    def _releases(self, stored: list[str]) -> list[str]:
+        done = [cell in self._done for cell in self._cells()]
+        current = [] if all(done) else [metadata.version(DISTRIBUTION)]
+        return list(dict.fromkeys((stored if any(done) else []) + current))
 
     def _may_outlive_a_worker(self, cell: Cell) -> bool:
         died = cell not in self._done and self._crashed[cell] == WORKER_DIED

@@ -42,10 +42,13 @@ def run_comparison(plan: Plan, out: str | Path | None, stem: str, venue: Venue) 
                 error.add_note(venue.resume_hint(folder.path))
 
         with on_failure(advise, also_sigterm=True):
-            return _save(plan, campaign.finish(), campaign.seed, folder, recipe)
+            return _save(plan, campaign, campaign.finish(), folder, recipe)
 
 
-def _save(plan: Plan, records: Records, seed: int, folder: RunFolder, recipe: str) -> Comparison:
+def _save(
+    plan: Plan, campaign: Campaign, records: Records, folder: RunFolder, recipe: str
+) -> Comparison:
+    seed = campaign.seed
     findings = Findings(
         [entrant.label for entrant in plan.entrants],
         [case.label for case in plan.cases],
@@ -61,7 +64,7 @@ def _save(plan: Plan, records: Records, seed: int, folder: RunFolder, recipe: st
         failed_runs=sum(map(bool, runs["failure"])),
         seed=seed,
         folder=folder.path,
-        warnings=_warnings(plan, runs),
+        warnings=_warnings(plan, runs, campaign.releases),
         runs=runs,
         summary=columns(summary),
         tests=columns(tables.all_tests(findings)),
@@ -78,8 +81,13 @@ def _save(plan: Plan, records: Records, seed: int, folder: RunFolder, recipe: st
     return comparison
 
 
-def _warnings(plan: Plan, runs: Mapping[str, list[Any]]) -> list[str]:
+def _warnings(plan: Plan, runs: Mapping[str, list[Any]], releases: list[str]) -> list[str]:
     warnings = list(dict.fromkeys(plan.warnings))
+    if len(releases) > 1:
+        warnings.append(
+            f"The runs were made by swarmcore {' and '.join(releases)}, whose optimizers may "
+            "differ. To judge one version, run the comparison in a new folder."
+        )
     if causes := list(filter(None, runs["failure"])):
         warnings.append(
             f"{len(causes)} of {len(runs['failure'])} runs failed, and count as the worst; "

@@ -49,7 +49,7 @@ def test_a_released_front_comes_back():
     pd.testing.assert_frame_equal(pd.read_csv("front/front.csv"), before)
 
 
-@pytest.mark.parametrize("folder", ["rastrigin", "ksvm-table", "ifcm-square"])
+@pytest.mark.parametrize("folder", ["rastrigin", "ksvm-table", "ifcm-square", "ifcm-brain"])
 def test_a_released_recipe_resumes_to_its_own_result(cli, folder):
     before = stored(folder)
     assert cli("resume", folder).code == 0
@@ -64,6 +64,14 @@ def test_a_released_comparison_resumes_to_its_own_runs(cli):
     before = pd.read_csv("comparison/runs.csv")
     assert cli("resume", "comparison").code == 0
     pd.testing.assert_frame_equal(pd.read_csv("comparison/runs.csv"), before)
+    assert not stored("comparison")["warnings"]
+
+
+def test_a_comparison_that_two_releases_ran_says_so_until_every_run_is_made_again(cli):
+    for _ in range(2):
+        assert "made by swarmcore 0.1.0 and" in cli("resume", "comparison", "--set=repeats=4").err
+    assert cli("resume", "comparison", "--evaluations=120").code == 0
+    assert not stored("comparison")["warnings"]
 
 
 def test_a_released_model_predicts_as_it_did(cli):
