@@ -1,6 +1,7 @@
 """The figures of a comparison."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 
 import matplotlib
@@ -18,7 +19,7 @@ from swarmcore.report import drawing
 from swarmcore.report.drawing import INK, LABELLED, Drawing, Margins
 
 MAX_PANELS = 24
-MAX_TITLE_LENGTH = 36
+TITLE_WIDTH = 36
 # How many characters of the legend fit across a figure, and what a key takes of them.
 LEGEND_WIDTH, KEY_WIDTH = 96, 8
 TARGETS = np.geomspace(1e2, PRECISION, 51)
@@ -73,7 +74,7 @@ def _targets(findings: Findings, budgets: Sequence[int]) -> Figure:
 
 
 def _convergence(findings: Findings, budgets: Sequence[int]) -> Figure:
-    figure, panels = _panels(findings, below=0.4)
+    figure, panels = _panels(findings, below=0.52)
     for axes, measure, budget in zip(panels, findings.measures, budgets, strict=False):
         assert measure.curves is not None
         bands = measure.sign * statistics.quartiles(measure.curves, axis=1)
@@ -106,10 +107,11 @@ def _distributions(findings: Findings) -> Figure:
 def _panels(findings: Findings, below: float) -> tuple[Drawing, list[Axes]]:
     """One for each problem, with `below` inches of room under it."""
     count = min(len(findings.problems), MAX_PANELS)
-    figure, panels = _with_legend(findings, count, Margins(0.75, 0.1, 0.35, below))
-    for axes, problem, measure in zip(panels, findings.problems, findings.measures, strict=False):
-        # Above the axis's common factor, and ending where the panel ends, however long it is.
-        title = problem[-MAX_TITLE_LENGTH:]
+    titles = [textwrap.fill(problem, TITLE_WIDTH, max_lines=4) for problem in findings.problems]
+    above = 0.35 + 0.15 * max(title.count("\n") for title in titles[:count])
+    figure, panels = _with_legend(findings, count, Margins(0.75, 0.1, above, below))
+    for axes, title, measure in zip(panels, titles, findings.measures, strict=False):
+        # Above the axis's common factor, and ending where the panel ends.
         axes.set_title(title, loc="right", y=1, pad=12, fontsize="small", parse_math=False)
         axes.set_ylabel(measure.name, fontsize="small")
     return figure, panels

@@ -12,12 +12,13 @@ import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from swarmcore.contracts.optimizer import Floats
 
 INK, PALE, ACCENT = "#1f4e79", "#9db7d0", "#d1495b"
 WIDTH = 8
+MAX_EXPONENT = 300
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -30,8 +31,8 @@ class Margins(NamedTuple):
     bottom: float = 0
 
 
-# Room for an axis's ticks and label, and above them for their common factor.
-LABELLED = Margins(left=0.85, right=0.15, top=0.2, bottom=0.5)
+# Room for an axis's ticks and label, and for the ticks' common factor.
+LABELLED = Margins(left=0.85, right=0.15, top=0.2, bottom=0.62)
 FLUSH = Margins()
 
 
@@ -77,6 +78,7 @@ def _tidied(axes: Axes, width: float) -> Axes:
     axes.ticklabel_format(axis="y", scilimits=(-3, 5))
     axes.locator_params("x", nbins=math.ceil(1.3 * width))
     axes.locator_params("y", nbins=5)
+    axes.xaxis.labelpad = 12  # Below the common factor.
     axes.grid(alpha=0.25)
     return axes
 
@@ -90,12 +92,21 @@ def scale_for(axes: Axes, values: Floats) -> None:
     """A logarithmic vertical axis, if the values span more than three decades."""
     values = values[np.isfinite(values)]
     positive = values[values > 0]
-    if len(positive) and values.min() >= 0 and values.max() > 1000 * positive.min():
-        if values.min() > 0:
-            axes.set_yscale("log")
-        else:
-            axes.set_yscale("symlog", linthresh=positive.min())
-        _mark_decades(axes.yaxis)
+    if not len(positive) or values.min() < 0:
+        return
+    low, high = np.log10([positive.min(), positive.max()]).clip(-MAX_EXPONENT, MAX_EXPONENT)
+    if not values.min():  # The axis will divide every value by the lowest.
+        low = max(low, high - MAX_EXPONENT)
+    if high - low <= 3:
+        return
+    # Matplotlib's own margins overflow near the ends of the floats.
+    margin = min(0.05 * (high - low), 2)
+    axes.set_ylim(10 ** (low - margin) if values.min() else -0.3 * 10**low, 10 ** (high + margin))
+    if values.min():
+        axes.set_yscale("log")
+    else:  # Zero gets a tenth of the height.
+        axes.set_yscale("symlog", linthresh=10**low, linscale=(high - low) / 10)
+    _mark_decades(axes.yaxis)
 
 
 def log_abscissa(axes: Axes, ratio: float) -> None:
@@ -103,6 +114,10 @@ def log_abscissa(axes: Axes, ratio: float) -> None:
     axes.set_xscale("log")
     if ratio >= 100:
         _mark_decades(axes.xaxis)
+        return
+    axes.xaxis.minorticks_off()
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)) if ratio > 10 else MaxNLocator(3))
+    axes.xaxis.set_major_formatter("{x:g}")
 
 
 def _mark_decades(axis: Axis) -> None:

@@ -22,7 +22,7 @@ from swarmcore.space.variables import Choice, Integer, Permutation, Real, Variab
 
 MAX_POINTS = 3000
 MAX_PANELS = 12
-MAX_TICKS, MAX_TICK_LENGTH, MAX_LABEL_LENGTH = 8, 16, 30
+MAX_TICKS, MAX_TICK_LENGTH, MAX_LABEL_LENGTH = 8, 14, 24
 # Markers of one colour are drawn far sooner than markers with a colour each.
 SHADES = matplotlib.colormaps["viridis_r"](np.linspace(0, 1, 8))
 
@@ -53,10 +53,14 @@ def _sample(history: Columns) -> Columns:
 
 def _front(front: Front, compromise: Floats, sample: Columns) -> Figure:
     names = list(front.objectives)
-    labels = [f"{_short(name, 15)} ({way})" for name, way in front.objectives.items()]
+    labels = [
+        f"{_short(name, 30 if len(names) == 2 else 12)} ({way})"
+        for name, way in front.objectives.items()
+    ]
     pairs = list(itertools.combinations(range(len(names)), 2))
     count = min(len(pairs), MAX_PANELS)
     figure, panels = drawing.new_panels(count, 3.8 if count == 1 else 2)
+    size = "medium" if count == 1 else "small"
     for axes, pair in zip(panels, pairs, strict=False):
         axes.plot(*front.fun[:, pair].T, "o", color=INK, markersize=4)
         axes.plot(*compromise[[*pair]], "*", color=ACCENT, markersize=15, mec="white")
@@ -64,8 +68,8 @@ def _front(front: Front, compromise: Floats, sample: Columns) -> Figure:
             axes.margins(0.1)
             axes.axis(axes.axis())
         axes.plot(*(sample[names[j]] for j in pair), ".", color=PALE, ms=3, zorder=1)
-        axes.set_xlabel(labels[pair[0]], parse_math=False)
-        axes.set_ylabel(labels[pair[1]], parse_math=False)
+        axes.set_xlabel(labels[pair[0]], parse_math=False, fontsize=size)
+        axes.set_ylabel(labels[pair[1]], parse_math=False, fontsize=size)
     caption = "Dark points are the front, the star its compromise, pale ones other candidates."
     return Figure("The front", figure, caption + drawing.cut(count, len(pairs), "pairs"))
 
@@ -85,7 +89,7 @@ def _searched_space(result: Result, space: Mapping[str, Variable], sample: Colum
     variables = dict(itertools.islice(space.items(), MAX_PANELS))
     each = LABELLED._replace(left=0.15)
     if any(isinstance(variable, Choice) for variable in variables.values()):
-        each = each._replace(bottom=1.1)
+        each = each._replace(bottom=1.45)
     around = Margins(left=LABELLED.left - each.left)
     figure, panels = drawing.new_panels(len(variables), 1.8, each, around)
     for number, (axes, (name, variable)) in enumerate(zip(panels, variables.items(), strict=True)):
@@ -115,7 +119,7 @@ def _abscissa(axes: Axes, variable: Variable) -> Callable[[Any], Any]:
         ticks = list(places)[:: math.ceil(len(places) / MAX_TICKS)]
         labels = [_short(tick, MAX_TICK_LENGTH) for tick in ticks]
         axes.set_xticks(
-            [places[t] for t in ticks], labels, parse_math=False, rotation=30, ha="right"
+            [places[t] for t in ticks], labels, parse_math=False, rotation=45, ha="right"
         )
         return lambda values: [places.get(str(value), math.nan) for value in values]
     if isinstance(variable, Integer):

@@ -34,3 +34,9 @@ def test_decades_are_labelled_with_their_powers():
     axes = figures_of(lambda p: p["rate"])[0].axes[0]
     labels = dict(zip(axes.get_yticks(), axes.get_yticklabels(), strict=True))
     assert labels[1e-3].get_text() == "10⁻³"
+
+
+@pytest.mark.parametrize("best", [0, 1e-250, 1e-3])
+def test_a_huge_penalty_leaves_the_best_and_the_worst_in_view(best):
+    low, high = figures_of(lambda p: best if p["rate"] < 1e-3 else 1e300)[0].axes[0].get_ylim()
+    assert low < best < 1e300 < high
