@@ -22,7 +22,8 @@ def unchecked(kernel: Any, signature: str) -> Callable[..., Any]:
 
     An array of another type or layout would be misread, so it is only for the engine's own.
     """
-    return kernel.compile(signature)  # type: ignore[no-any-return]
+    compiled = numba.extending.is_jitted(kernel)  # Not under NUMBA_DISABLE_JIT.
+    return kernel.compile(signature) if compiled else kernel  # type: ignore[no-any-return]
 
 
 class _Announcer(event.Listener):

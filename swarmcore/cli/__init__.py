@@ -1,7 +1,5 @@
 """The `swarmcore` command. Each command imports what it needs when it runs, so help is quick."""
 
-import atexit
-import gc
 from collections.abc import Sequence
 
 import typer
@@ -31,6 +29,4 @@ for command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # Python's last search for garbage, through all of Numba and matplotlib, would take 0.3 s.
-    atexit.register(gc.freeze)
     app(arguments, prog_name="swarmcore")

@@ -1,7 +1,7 @@
 """Calls the fitness, wherever that happens, and turns what it does into outcomes."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Any
@@ -70,8 +70,9 @@ class Scorer:
         for candidate in space.candidates(rows):
             try:
                 if constraints:
-                    violations[len(values)] = self._violation(candidate)
-                value = function(candidate)
+                    value, violations[len(values)] = self._constrained(function, candidate)
+                else:
+                    value = function(candidate)
                 if not isinstance(value, ready):
                     value, own_violation = returns.one_score(value, objectives)
                     if own_violation:
@@ -92,11 +93,14 @@ class Scorer:
             indices, violations = indices[:done], violations[:done]
         return Outcomes(indices, numbers, violations, causes, raised, culprit)
 
-    def _violation(self, candidate: Any) -> float:
-        total, nested = 0.0, self._objective.space.permutations
-        for constraint in self._objective.constraints:
-            total += returns.violation(constraint(_copy(candidate) if nested else candidate.copy()))
-        return total
+    def _constrained(self, function: Function, candidate: Any) -> tuple[Any, float]:
+        """Limits are read last: where the fitness raises, a constraint may return anything."""
+        copy = _copy if self._objective.space.nested else type(candidate).copy
+        limits = self._limits(candidate, copy)
+        return function(candidate), sum(map(returns.violation, limits))
+
+    def _limits(self, argument: Any, copy: Function) -> Sequence[Any]:
+        return [constraint(copy(argument)) for constraint in self._objective.constraints]
 
     def _together(self, rows: Rows, indices: Indices) -> Outcomes:
         function = self._function or self.prepare()
@@ -104,14 +108,12 @@ class Scorer:
         # The fitness may overwrite its argument, and a skipped error needs the rows again.
         argument = objective.space.batch(rows.copy() if objective.skip_errors else rows)
         try:
-            violations = np.zeros(count)
-            for constraint in objective.constraints:
-                violations += returns.violations(constraint(_copy(argument)), count)
-            values = function(argument)
+            limits = objective.constraints and self._limits(argument, _copy)
+            values, violations = function(argument), np.zeros(count)
             if isinstance(values, Score):
-                for limits in values.constraints:
-                    violations += returns.violations(limits, count)
-                values = values.value
+                values, limits = values.value, [*values.constraints, *limits]
+            for limit in limits:
+                violations += returns.violations(limit, count)
             values = returns.many_values(values, count, objective.count)
             return Outcomes(indices, values, violations, {})
         except BaseException as error:

@@ -21,6 +21,7 @@ from sklearn.utils import check_random_state, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from swarmcore.contracts.optimizer import Optimizer
+from swarmcore.errors import InputError
 from swarmcore.search.ask_tell import Search
 from swarmcore.sklearn.parameters import ParameterSpace
 
@@ -95,6 +96,8 @@ class SwarmSearchCV(BaseSearchCV):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Search, then refit the best candidate. `params` holds `groups` and fit parameters."""
         self._validate_params()
+        if self.evaluations is None:  # A search would take it for thousands.
+            raise InputError("evaluations: must be a number of candidates, got None")
         scorers, _ = self._get_scorers()
         X, y = indexable(X, y)
         routed = self._get_routed_params_for_fit(params)

@@ -7,7 +7,7 @@ float, a choice as its index, a permutation as the indices of its items in order
 import itertools
 import re
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
 from functools import cached_property
 from typing import Any
 
@@ -63,6 +63,12 @@ class Space:
     @cached_property
     def _discrete(self) -> list[tuple[str, Reader]]:
         return [(name, reader(v)) for name, v in self.variables.items() if not isinstance(v, Real)]
+
+    @cached_property
+    def nested(self) -> bool:
+        """Whether a candidate may hold values that can be changed in place, such as arrays."""
+        choices = (c for v in self.variables.values() if isinstance(v, Choice) for c in v.choices)
+        return bool(self.permutations) or not all(isinstance(c, Hashable) for c in choices)
 
     def __len__(self) -> int:
         """The length of a row."""

@@ -185,6 +185,7 @@ def test_of_several_metrics_it_follows_the_one_that_refit_names(kind):
         ({"evaluations": 2.5}, "evaluations"),
         ({"optimizer": "psso"}, 'Did you mean "pso"'),
         ({"evaluations": 0}, "evaluations"),
+        ({"evaluations": None}, "evaluations"),
     ],
 )
 def test_a_wrong_argument_is_named(keywords, message):

@@ -192,3 +192,8 @@ def test_a_tiny_budget_goes_to_the_centre_and_an_even_spread():
     history = best(sphere, [(0, 11)] * 2, 12).history
     assert history["x[0]"][0] == 5.5
     assert sorted(history["x[1]"][1:].astype(int)) == list(range(11))
+
+
+def test_values_near_the_largest_float_do_not_end_the_search():
+    result = sc.minimize(lambda x: 1e307 * x.sum(), [(-1, 1)] * 12, evaluations=2500, seed=1)
+    assert result.fun == pytest.approx(-1.2e308)

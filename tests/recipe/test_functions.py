@@ -1,10 +1,11 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import swarmcore as sc
-from support import assert_same_history, write
+from support import COMMAND, assert_same_history, write
 
 MODEL = """
 from dataclasses import dataclass
@@ -125,3 +126,9 @@ def test_a_function_that_exits_does_not_pass_for_success(cli, source, code):
     finished = cli("run", write("r.yaml", "fitness: script.py:f\nspace: {x: {low: 0, high: 1}}"))
     assert finished.code == code
     assert "exit" in finished.err
+
+
+def test_a_file_that_the_function_leaves_open_is_flushed_when_the_command_ends():
+    write("model.py", "log = open('log', 'w')\ndef cost(c):\n    print(c, file=log)\n    return 1")
+    subprocess.run([*COMMAND, "run", write("r.yaml", RECIPE)], check=True, capture_output=True)
+    assert len(Path("log").read_text().splitlines()) == 200

@@ -251,8 +251,10 @@ def test_a_thinned_history_is_right_at_any_capacity(monkeypatch, capacity, count
     assert np.array_equal(history["value"], whole[kept])
 
 
-@pytest.mark.parametrize("space", [{"x": (0, 1)}, {"x": sc.Permutation(3)}])
-def test_a_constraint_that_overwrites_its_argument_harms_neither_the_fitness_nor_the_next(space):
+@pytest.mark.parametrize(
+    "variable", [(0, 1), sc.Permutation(3), sc.Choice([np.ones(2), np.ones(1)])]
+)
+def test_a_constraint_that_overwrites_its_argument_harms_neither_the_fitness_nor_the_next(variable):
     seen = []
 
     def spoiling(candidate):
@@ -260,7 +262,9 @@ def test_a_constraint_that_overwrites_its_argument_harms_neither_the_fitness_nor
         candidate["x"] *= 0
         return -1.0
 
-    result = sc.minimize(lambda c: np.sum(c["x"]), space, constraints=[spoiling] * 2, evaluations=5)
+    keywords = {"constraints": [spoiling] * 2, "optimizer": "random", "evaluations": 5}
+    result = sc.minimize(lambda c: np.sum(c["x"]), {"x": variable}, **keywords)
+    assert min(seen) > 0
     assert seen == result.history["value"].repeat(2).tolist()
 
 
@@ -296,3 +300,19 @@ def test_a_callback_may_stop_the_search_as_in_scipy():
 
     result = sc.minimize(sphere, BOX, optimizer=sc.PSO(population=10), callback=callback)
     assert (result.nfev, result.message) == (10, "stopped by the callback")
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_what_a_constraint_returns_where_the_fitness_raises_does_not_matter(vectorized):
+    def fitness(x):
+        if (x < 0).any():
+            raise RuntimeError("no mesh")
+        return x.sum(axis=-1)
+
+    def limit(x):
+        return None if (x < 0).any() else x.sum(axis=-1) - 9
+
+    keywords = {"vectorized": vectorized, "on_error": "skip", "evaluations": 50, "seed": 0}
+    result = sc.minimize(fitness, [(-1, 1)], optimizer="ga", constraints=limit, **keywords)
+    assert result.success
+    assert result.nfail == (result.history["x[0]"] < 0).sum() > 0

@@ -38,7 +38,7 @@ def line_search(
         if best is start and height == lowest:  # Shorter steps would be flat too.
             break
         so_far, length = _next_length(heights, slope)
-        if abs(length - so_far) <= TOLERANCE * so_far:
+        if not TOLERANCE * so_far < abs(length - so_far) < np.inf:  # Huge values can overflow.
             break
     return best
 
