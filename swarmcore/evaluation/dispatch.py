@@ -17,6 +17,8 @@ from swarmcore.space.space import Rows
 PIECE_SECONDS = 0.1
 # Long enough to hide the cost of calling a vectorized plugin on a thread.
 SHORTEST_CALL_SECONDS = 0.02
+# Evaluations take alike if the slowest piece's took at most this multiple of the quickest's.
+ALIKE = 1.3
 
 
 class Backend(NamedTuple):
@@ -35,36 +37,49 @@ class Dispatcher:
         self._singly = singly
         self._threads = sharing_threads(backend.callers or backend.width)
         self._seconds_each = math.inf
+        self._alike = False
 
     def evaluate(self, rows: Rows, indices: Indices) -> Iterator[Outcomes]:
         """Outcomes for some or all of `rows`, in the order in which they finish."""
         began = time.monotonic()
-        finished: queue.SimpleQueue[Future[Outcomes]] = queue.SimpleQueue()
+        finished: queue.SimpleQueue[Future[tuple[Outcomes, float]]] = queue.SimpleQueue()
         pieces = list(self._pieces(len(rows)))
         for piece in pieces:
-            task = self._threads.submit(self._backend.score, rows[piece], indices[piece])
+            task = self._threads.submit(self._timed, rows[piece], indices[piece])
             task.add_done_callback(finished.put)
-        done = 0
+        done, paces = 0, []
         for _ in pieces:
-            outcomes = finished.get().result()
+            outcomes, pace = finished.get().result()
+            paces.append(pace)
             done += len(outcomes.indices)
             yield outcomes.copy()  # An executor may hand back read-only arrays.
         worker_seconds = (time.monotonic() - began) * min(self._backend.width, len(pieces))
         self._seconds_each = (worker_seconds + 1e-9) / max(done, 1)
+        self._alike = max(paces) <= ALIKE * min(paces)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
+    def _timed(self, rows: Rows, indices: Indices) -> tuple[Outcomes, float]:
+        """Outcomes, and the seconds that each took."""
+        began = time.monotonic()
+        outcomes = self._backend.score(rows, indices)
+        return outcomes, (time.monotonic() - began) / max(len(outcomes.indices), 1)
+
     def _pieces(self, count: int) -> Iterator[slice]:
-        """Pieces shrink towards the end of a batch, so that workers finish together."""
+        """Pieces shrink towards the end of a batch, so that workers finish together.
+
+        Quick evaluations that take alike need no such balancing, and are spared its trips.
+        """
         start, width = 0, self._backend.width
         share = math.ceil(count / width)
+        even = self._alike and share <= self._lasting(PIECE_SECONDS)
         while start < count:
             shrinking = min(math.ceil((count - start) / (2 * width)), self._lasting(PIECE_SECONDS))
             if self._singly:
                 size = 1
             elif not self._objective.vectorized:
-                size = shrinking
+                size = share if even else shrinking
             elif self._objective.threaded:
                 size = min(share, max(shrinking, self._lasting(SHORTEST_CALL_SECONDS)))
             else:  # Its time may hardly depend on the size of a call, as on a GPU.

@@ -95,12 +95,13 @@ class Scorer:
 
     def _constrained(self, function: Function, candidate: Any) -> tuple[Any, float]:
         """Limits are read last: where the fitness raises, a constraint may return anything."""
-        copy = _copy if self._objective.space.nested else type(candidate).copy
-        limits = self._limits(candidate, copy)
-        return function(candidate), sum(map(returns.violation, limits))
-
-    def _limits(self, argument: Any, copy: Function) -> Sequence[Any]:
-        return [constraint(copy(argument)) for constraint in self._objective.constraints]
+        nested, limits = self._objective.space.nested, []
+        for constraint in self._objective.constraints:
+            limits.append(constraint(_copy(candidate) if nested else candidate.copy()))
+        value, total = function(candidate), 0.0
+        for limit in limits:
+            total += returns.violation(limit)
+        return value, total
 
     def _together(self, rows: Rows, indices: Indices) -> Outcomes:
         function = self._function or self.prepare()
@@ -108,7 +109,9 @@ class Scorer:
         # The fitness may overwrite its argument, and a skipped error needs the rows again.
         argument = objective.space.batch(rows.copy() if objective.skip_errors else rows)
         try:
-            limits = objective.constraints and self._limits(argument, _copy)
+            limits: Sequence[Any] = ()
+            if objective.constraints:
+                limits = _limits(objective.constraints, argument)
             values, violations = function(argument), np.zeros(count)
             if isinstance(values, Score):
                 values, limits = values.value, [*values.constraints, *limits]
@@ -137,6 +140,10 @@ class Scorer:
 def describe(error: BaseException) -> str:
     kind = "" if type(error) is RunError else f"{type(error).__name__}: "
     return f"{kind}{error}".removesuffix(": ")[:MAX_CAUSE_LENGTH]
+
+
+def _limits(constraints: Sequence[Function], argument: Any) -> list[Any]:
+    return [constraint(_copy(argument)) for constraint in constraints]
 
 
 def _copy(argument: Any) -> Any:
