@@ -6,6 +6,7 @@ Memory is what Python and NumPy allocate or, for a whole process, its peak as GN
 
 import argparse
 import contextlib
+import gc
 import sys
 import tempfile
 
@@ -29,10 +30,9 @@ SECTIONS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
-    parser.add_argument(
-        "--scale", type=int, default=1, help="multiplies the sizes of the inputs"
-    )
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the sizes of the inputs")
     arguments = parser.parse_args()
+    gc.freeze()  # A collection through every peer's modules would land in some row's time.
     print(HEADER)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), threadpool_limits(1):
         met = [show(row) for name in arguments.only for row in SECTIONS[name](arguments.scale)]

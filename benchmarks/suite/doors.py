@@ -69,11 +69,11 @@ def _recipes(dimension, count) -> Iterator[Row]:
         recipe, arguments = _recipe(fitness, dimension, count), (peer, dimension, count)
         work, against = f"{name}, {_size(dimension, count)}", f"pygmo {peer}, plots"
         ours, theirs = partial(_run, recipe), partial(_afresh, peers.run, *arguments)
-        yield Row(f"sc.run, {work}", ours, against, theirs, rounds=1)
+        yield Row(f"sc.run, {work}", ours, against, theirs, rounds=2)
         command = Path(sys.executable).with_name("swarmcore"), "run", recipe, "--out"
         script = sys.executable, "-P", peers.__file__, *map(str, arguments)
         ours, theirs = partial(_afresh, process, *command), partial(_afresh, process, *script)
-        yield Row(f"swarmcore run, {work}", ours, against, theirs, rounds=1)
+        yield Row(f"swarmcore run, {work}", ours, against, theirs, rounds=2)
 
 
 def _reports(dimension, count) -> Iterator[Row]:
@@ -105,7 +105,7 @@ def _resumed_run(dimension, count) -> Iterator[Row]:
 
     waves = np.arange(5000 // dimension)
     work = f"resume, minimize at 0.1 ms, {_size(dimension, count // 2)}"
-    yield Row(work, partial(run, _folder()), "the run itself", partial(_afresh, run), rounds=1)
+    yield Row(work, partial(run, _folder()), "the run itself", partial(_afresh, run), rounds=2)
 
 
 def _comparisons(dimension, count, repeats) -> Iterator[Row]:
@@ -118,9 +118,9 @@ def _comparisons(dimension, count, repeats) -> Iterator[Row]:
     for name, fitness, peer in _fitnesses(dimension):
         ours = partial(_afresh, compare, fitness)
         theirs = partial(_afresh, peers.compare, peer, dimension, count, repeats)
-        yield Row(f"compare, {name}, {size}", ours, f"pygmo {peer} and sga", theirs, rounds=1)
+        yield Row(f"compare, {name}, {size}", ours, f"pygmo {peer} and sga", theirs, rounds=2)
     again = partial(compare, fitness, _folder())
-    yield Row(f"resume, {name}, {size}", again, "the comparison itself", ours, rounds=1)
+    yield Row(f"resume, {name}, {size}", again, "the comparison itself", ours, rounds=2)
 
 
 def _fitnesses(dimension):
