@@ -52,7 +52,7 @@ def all_tie(scores: Scores) -> bool:
     return _level(scores.values) and _level(scores.violations)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _level(numbers: Floats) -> bool:
     lowest = numbers.min()
     return bool(numbers.max() <= lowest + ROUNDING * abs(lowest))

@@ -31,7 +31,6 @@ class Loop:
     """A search from its first batch to its reason for stopping."""
 
     _batch: Batch
-    _replay: replay.Replay
 
     def __init__(
         self,
@@ -108,7 +107,7 @@ class Loop:
     def abandon(self) -> None:
         """End the search early, and count what had finished of the open batch."""
         first, _, _ = self._batch
-        if self.stored and not self._replay.finished:
+        if self.stored and not self._segment.replay.finished:
             self.tally = self.stored
         elif first == self.tally.evaluated:
             self._count()
@@ -141,9 +140,9 @@ class Loop:
     def _begin(self) -> None:
         journal, tally = self.journal, self._new_tally()
         self._segment = Segment(self.cube, self.options, journal, tally, self.seed, self.name)
-        self.tally, self._replay = tally, self._segment.replay
+        self.tally = tally
         self._batch = tally.evaluated, self.cube.start_points[:0], []
-        if journal and journal.segment and self._replay.finished:
+        if journal and journal.segment and self._segment.replay.finished:
             self.reason = self.referee.reason(tally)
 
     def _turn(self) -> Iterator[Question]:
@@ -154,7 +153,7 @@ class Loop:
         while self.reason is None:
             points = proposer.propose(scores)
             if points is None:
-                self._replay.expect_end()
+                self._segment.replay.expect_end()
                 self.reason = "the optimizer finished"
                 return
             size = len(points)
@@ -178,14 +177,14 @@ class Loop:
                 at_once = self._can_ask_at_once()
             first += size
             # A stored batch was paid for, whatever the rules now say.
-            if (watched or first >= referee.quiet_until) and self._replay.finished:
+            if (watched or first >= referee.quiet_until) and self._segment.replay.finished:
                 self._judge()
 
     def _complete(self, rows: Rows) -> Iterator[Question]:
         """Fill the open batch from the journal, from memory and by asking, while there is time."""
         first, points, pieces = self._batch
-        if not self._replay.finished:
-            pieces += self._replay.answers(first - self._segment.start, points)
+        if not self._segment.replay.finished:
+            pieces += self._segment.replay.answers(first - self._segment.start, points)
         if self._memory:
             self._memory.open(rows, pieces)
         while len(wanted := missing(len(rows), pieces)) and not self.referee.out_of_time():
@@ -198,7 +197,8 @@ class Loop:
 
     def _can_ask_at_once(self) -> bool:
         """Nothing else could answer, the clock runs, and it cannot end the search."""
-        return self.added > 0 and self._replay.finished and not (self._memory or self.referee.timed)
+        replayed = self._segment.replay.finished
+        return self.added > 0 and replayed and not (self._memory or self.referee.timed)
 
     def _count(self) -> Scores | None:
         """Add what has finished of the open batch to the tally, in the batch's order."""

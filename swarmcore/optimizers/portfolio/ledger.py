@@ -7,8 +7,8 @@ import numpy as np
 from numba import njit
 
 from swarmcore.contracts.optimizer import Floats, Indices, Scores, Task
-from swarmcore.optimizers.population import beats
 from swarmcore.optimizers.portfolio.cells import unordered
+from swarmcore.optimizers.topologies import champion
 
 Outcome = TypeVar("Outcome")
 Phase = Generator[Floats, Scores, Outcome]
@@ -36,10 +36,11 @@ class Point(NamedTuple):
 
     def or_better(self, points: Floats, scores: Scores) -> "Point":
         """This point, or the best of `points` if that beats it."""
-        best = _best_of(*scores, self.value, self.violation)
-        if best < 0:
-            return self
-        return Point(points[best].copy(), scores.values.item(best), scores.violations.item(best))
+        best = champion(*scores)
+        value, violation = scores.values.item(best), scores.violations.item(best)
+        if (violation, value) < (self.violation, self.value):
+            return Point(points[best].copy(), value, violation)
+        return self
 
 
 class Ledger:
@@ -79,16 +80,6 @@ class Ledger:
 
     def is_hopeless(self, height: float, recent_gain: float) -> bool:
         return not self.best.violation and self.best.value < height - HOPE * recent_gain
-
-
-@njit(cache=True, nogil=True)
-def _best_of(values: Floats, violations: Floats, value: float, violation: float) -> int:
-    """The index of the best score, or -1 if none beats `value` with `violation`."""
-    best = -1
-    for i in range(len(values)):
-        if beats(values[i], violations[i], value, violation):
-            best, value, violation = i, values[i], violations[i]
-    return best
 
 
 @njit(cache=True, nogil=True)
