@@ -1,10 +1,11 @@
 """`SwarmSearchCV`."""
 
+import numbers
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import config_context
@@ -21,7 +22,6 @@ from sklearn.utils import check_random_state, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from swarmcore.contracts.optimizer import Optimizer
-from swarmcore.errors import InputError
 from swarmcore.search.ask_tell import Search
 from swarmcore.sklearn.parameters import ParameterSpace
 
@@ -50,6 +50,11 @@ class SwarmSearchCV(BaseSearchCV):  # type: ignore[misc]
     The other parameters, and the fitted attributes, are those of `RandomizedSearchCV`. Of several
     metrics, the search follows the one that `refit` names, or else the first.
     """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **BaseSearchCV._parameter_constraints,
+        "evaluations": [numbers.Integral],
+    }
 
     def __init__(
         self,
@@ -96,8 +101,6 @@ class SwarmSearchCV(BaseSearchCV):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Search, then refit the best candidate. `params` holds `groups` and fit parameters."""
         self._validate_params()
-        if self.evaluations is None:  # A search would take it for thousands.
-            raise InputError("evaluations: must be a number of candidates, got None")
         scorers, _ = self._get_scorers()
         X, y = indexable(X, y)
         routed = self._get_routed_params_for_fit(params)
