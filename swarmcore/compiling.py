@@ -20,7 +20,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba import njit as njit  # Plugins take it from here, and so have imported this module.
+from numba import njit as njit  # Kernels take it from here, and so have imported this module.
 from numba.core import caching, event
 
 NOTICE = "swarmcore is compiling the kernels that this run needs. Later runs find them cached."

@@ -11,7 +11,7 @@ from support import ROOT, write
 
 SCRIPT = """
 import swarmcore as sc
-print(sc.__file__, sc.minimize(sum, [(0, 1)], optimizer="random", evaluations=5).nfev)
+print(sc.__file__, sc.minimize(sum, [(0, 1)], optimizer="random", evaluations=200_000).nfev)
 """
 
 
@@ -26,7 +26,7 @@ def test_only_the_first_run_compiles_says_so_and_compiles_no_more_than_it_uses()
     assert "is compiling" in run(NUMBA_CACHE_DIR=cache).stderr
     assert run(NUMBA_CACHE_DIR=cache).stderr == ""
     compiled = {file.name.split(".")[0] for file in Path(cache).rglob("*.nbi")}
-    assert {"cube"} <= compiled <= {"cube", "archive", "population"}
+    assert compiled == {"cube", "archive"}
 
 
 def test_it_runs_where_no_cache_can_be_written():
@@ -36,7 +36,7 @@ def test_it_runs_where_no_cache_can_be_written():
         package.with_name("__pycache__").touch()
     blocked = str(write("blocked", "").absolute())
     finished = run(HOME=blocked, XDG_CACHE_HOME=blocked)
-    assert finished.stdout.split() == [str(Path("swarmcore/__init__.py").absolute()), "5"]
+    assert finished.stdout.split() == [str(Path("swarmcore/__init__.py").absolute()), "200000"]
 
 
 def test_the_oldest_loky_that_is_allowed_can_be_told_to_keep_a_large_worker():

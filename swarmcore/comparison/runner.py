@@ -20,6 +20,7 @@ from swarmcore.errors import CannotWrite, InputError, RunError, describe
 from swarmcore.evaluation import interrupts
 from swarmcore.evaluation.evaluators import Evaluator, evaluate_rows, open_evaluator
 from swarmcore.evaluation.returns import ReturnError
+from swarmcore.kernels import stop_deferring
 from swarmcore.runs.comparison_runs import StoredRun
 from swarmcore.runs.database import Database
 from swarmcore.runs.journal import COMMIT_SECONDS, Journal
@@ -87,6 +88,7 @@ class Runner:
         options = case.options.model_copy(update={"optimizer": entry.optimizer, "seed": seed})
         if self.isolating:
             options = options.replace(timeout=options.timeout or TIMEOUT_MAX)
+        stop_deferring()  # No optimizer's time may include loading Numba.
         began = time.perf_counter()
         with _scratch_journal(self.journal_file(key)) as journal:
             loop = case.problem.loop(options, journal, name=entry.stream)

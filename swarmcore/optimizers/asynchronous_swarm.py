@@ -5,8 +5,9 @@ from abc import abstractmethod
 import numpy as np
 
 from swarmcore.contracts.optimizer import Floats, Indices, Scores, Task
+from swarmcore.optimizers.bests import beats, update_bests
 from swarmcore.optimizers.flight import Swarm
-from swarmcore.optimizers.population import Population, beats, best_distinct, update_bests
+from swarmcore.optimizers.population import Population, best_distinct
 from swarmcore.optimizers.steady_state import SteadyState
 
 

@@ -3,8 +3,7 @@
 import math
 from typing import Literal
 
-from numba import njit
-
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats
 from swarmcore.optimizers.draws import Stream, below, pair_at, reserve, uniform
 

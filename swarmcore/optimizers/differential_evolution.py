@@ -9,13 +9,8 @@ from pydantic import Field
 
 from swarmcore.contracts.hooks import hookimpl
 from swarmcore.contracts.optimizer import Floats, Moves, Optimizer, Task
-from swarmcore.optimizers.population import (
-    Population,
-    all_tie,
-    first_population,
-    restarts,
-    update_bests,
-)
+from swarmcore.optimizers.bests import all_tie, update_bests
+from swarmcore.optimizers.population import Population, first_population, restarts
 
 MEMBERS_PER_VARIABLE = 15
 MAX_DEFAULT_POPULATION = 1000

@@ -7,8 +7,9 @@ a counter instead, and each draw a hash of its position, so loops over draws can
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from swarmcore.compiling import njit
 
 Stream = NDArray[np.int64]
 Words = NDArray[np.uint32]

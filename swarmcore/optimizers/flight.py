@@ -3,11 +3,12 @@
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
-from numba import njit
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats, Indices
+from swarmcore.optimizers.bests import best_index
 from swarmcore.optimizers.draws import INTEGERS, Stream, Words, random_integers
-from swarmcore.optimizers.population import Population, best_index
+from swarmcore.optimizers.population import Population
 from swarmcore.optimizers.topologies import leader_of
 
 Boundary = Literal["rebound", "absorb", "reflect", "wrap"]

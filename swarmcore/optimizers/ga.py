@@ -6,16 +6,17 @@ from functools import partial
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from numba import njit
 from pydantic import Field, NonNegativeInt
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.hooks import hookimpl
 from swarmcore.contracts.optimizer import Floats, Indices, Moves, Optimizer, Sampler, Scores, Task
+from swarmcore.optimizers.bests import beats
 from swarmcore.optimizers.breeding import Breeder
 from swarmcore.optimizers.crossover import CROSSOVERS, Crossover
 from swarmcore.optimizers.draws import Stream, new_stream
 from swarmcore.optimizers.mutation import MUTATIONS, Mutation
-from swarmcore.optimizers.population import Population, beats, first_population
+from swarmcore.optimizers.population import Population, first_population
 from swarmcore.optimizers.selection import Selection, rank, roulette, tournament
 from swarmcore.optimizers.steady_state import PopulationSampler, SteadyState
 

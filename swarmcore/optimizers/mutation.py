@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from numba import njit
-
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats, Indices
 from swarmcore.optimizers.draws import Stream, below, misses, normal, uniform
 

@@ -1,8 +1,8 @@
 """Operators on `(n, items)` orders of item numbers, which keep each row a permutation."""
 
 import numpy as np
-from numba import njit
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Indices
 from swarmcore.optimizers.draws import Stream, below, uniform
 

@@ -6,15 +6,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from numba import njit
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.hooks import hookimpl
 from swarmcore.contracts.optimizer import Floats, Moves, Optimizer, Sampler, Task
 from swarmcore.optimizers.asynchronous_swarm import AsynchronousSwarm
+from swarmcore.optimizers.bests import update_bests
 from swarmcore.optimizers.draws import Stream, new_stream
 from swarmcore.optimizers.flight import BOUNDARIES, Boundary, Flight, Swarm, fly
-from swarmcore.optimizers.population import Population, first_population, restarts, update_bests
+from swarmcore.optimizers.population import Population, first_population, restarts
 from swarmcore.optimizers.steady_state import PopulationSampler
 from swarmcore.optimizers.topologies import Topology, neighbourhoods, rewire
 

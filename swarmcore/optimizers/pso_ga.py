@@ -6,23 +6,16 @@ from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.hooks import hookimpl
 from swarmcore.contracts.optimizer import Floats, Indices, Moves, Optimizer, Sampler, Task
 from swarmcore.optimizers.asynchronous_swarm import AsynchronousSwarm
+from swarmcore.optimizers.bests import all_tie, beats, update_bests
 from swarmcore.optimizers.draws import Stream, below, new_stream, uniform
 from swarmcore.optimizers.flight import REBOUND, Flight, Swarm, fly
-from swarmcore.optimizers.population import (
-    MAX_COORDINATES,
-    Population,
-    all_tie,
-    beats,
-    first_population,
-    restarts,
-    update_bests,
-)
+from swarmcore.optimizers.population import MAX_COORDINATES, Population, first_population, restarts
 from swarmcore.optimizers.steady_state import PopulationSampler
 from swarmcore.optimizers.topologies import neighbourhoods
 

@@ -3,11 +3,11 @@
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats, Indices, Scores
+from swarmcore.optimizers.bests import beats
 from swarmcore.optimizers.draws import Stream, below, uniform
-from swarmcore.optimizers.population import beats
 
 Selection = Literal["tournament", "rank", "roulette"]
 

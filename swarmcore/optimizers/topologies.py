@@ -4,11 +4,12 @@ import math
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Indices
+from swarmcore.optimizers.bests import beats
 from swarmcore.optimizers.draws import Stream, below
-from swarmcore.optimizers.population import Population, beats
+from swarmcore.optimizers.population import Population
 
 Topology = Literal["star", "ring", "wheel", "von-neumann", "random"]
 

@@ -1,8 +1,8 @@
 """A smooth map from all of space onto the cube, for methods that know nothing of bounds."""
 
 import numpy as np
-from numba import njit
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats
 
 # Within this distance of a wall, the fold is a parabola, so an optimum on the wall is smooth.

@@ -29,7 +29,7 @@ def status(folder: Path) -> Summary:
             return saved if saved.get("runs") == runs else _unfinished(runs, running=running)
         if saved.get("format") == FORMAT and saved.get("evaluations") == journal.count():
             return saved
-    from swarmcore.results.loading import load  # It needs Numba, which is slow to load.
+    from swarmcore.results.loading import load  # A finished run does without its imports.
 
     return plain(summary(load(folder)))  # type: ignore[no-any-return]
 

@@ -7,10 +7,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from swarmcore.compiling import njit
 from swarmcore.contracts.fitness import Direction
 from swarmcore.contracts.optimizer import Floats, Indices, Scores
-from swarmcore.optimizers.population import beats
+from swarmcore.kernels import deferred
 from swarmcore.results.failures import Failures
 from swarmcore.results.pareto import Compromise, ParetoArchive, signs_of
 from swarmcore.runs.outcomes import Evaluations, Outcomes, no_outcomes
@@ -246,7 +245,7 @@ def _told_values(outcomes: Outcomes) -> Floats:
     return values
 
 
-@njit(cache=True)
+@deferred(lambda values, *_: values.size)
 def _to_costs(values: Floats, violations: Floats, signs: Floats) -> int:
     """Turn `(n,)` or `(n, k)` values into costs. A failure gets inf, also as its violation."""
     costs, k = values.reshape(-1), len(signs)
@@ -264,7 +263,7 @@ def _to_costs(values: Floats, violations: Floats, signs: Floats) -> int:
     return failed
 
 
-@njit(cache=True)
+@deferred(lambda ids, points, *_: points.size)
 def _take_in(
     ids: Indices,
     points: Floats,
@@ -288,8 +287,7 @@ def _take_in(
             for j in range(dimension):
                 kept[row, j] = points[i, j]
         violation, cost = violations[i], signs[0] * finals[i * len(signs)]
-        ties_and_is_earlier = violation == best[0] and cost == best[1] and ids[i] < best[2]
-        wins = beats(cost, violation, best[1], best[0]) or ties_and_is_earlier
+        wins = (violation, cost, float(ids[i])) < (best[0], best[1], best[2])
         if wins and np.isfinite(violation) and np.isfinite(cost):
             best[0], best[1], best[2], best_row = violation, cost, ids[i], i
     if best_row >= 0:

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmcore.compiling import njit
 from swarmcore.contracts.fitness import Direction
 from swarmcore.contracts.optimizer import Floats, Indices
+from swarmcore.kernels import deferred
 from swarmcore.results.thinning import nearest_to_ideal, representatives
 from swarmcore.runs.outcomes import Evaluations
 
@@ -135,7 +135,7 @@ def _undominated(costs: Floats, newcomers: Indices) -> NDArray[np.bool_]:
     return kept
 
 
-@njit(cache=True, nogil=True)
+@deferred(lambda costs, newcomers, _: costs.size * len(newcomers), nogil=True)
 def _strike_out(costs: Floats, newcomers: Indices, kept: NDArray[np.bool_]) -> None:
     for new in newcomers:
         for other in range(len(costs)):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats, Indices
+from swarmcore.kernels import deferred
 
 ROUNDS = 4
 # Enough of a representative's followers to find their middle.
@@ -34,7 +34,7 @@ def _scaled(costs: Floats) -> Floats:
     return np.ascontiguousarray(above / np.where(extent > 0, extent, 1))
 
 
-@njit(cache=True, nogil=True)
+@deferred(lambda costs, chosen, _: ROUNDS * costs.size * len(chosen), nogil=True)
 def _choose(costs: Floats, chosen: Indices, fixed: int) -> None:
     """Add the worst-served point in turn, then move each pick to the middle of its followers."""
     losses = np.empty(len(costs))
@@ -60,10 +60,11 @@ def _choose(costs: Floats, chosen: Indices, fixed: int) -> None:
                     least, chosen[place] = total, candidate
 
 
-@njit(cache=True, nogil=True, inline="always")
+@deferred(lambda *_: 1, nogil=True, inline="always")
 def _shortfall(costs: Floats, stand_in: int, point: int) -> float:
     """The squared distance over the objectives in which `stand_in` is worse (Ishibuchi, 2015)."""
     total = 0.0
     for j in range(costs.shape[1]):
-        total += max(costs[stand_in, j] - costs[point, j], 0.0) ** 2
+        excess = max(costs[stand_in, j] - costs[point, j], 0.0)
+        total += excess * excess
     return total

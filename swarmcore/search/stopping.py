@@ -3,7 +3,7 @@
 import sys
 import time
 
-from swarmcore.compiling import compilations
+from swarmcore import kernels
 from swarmcore.results.archive import Archive
 from swarmcore.runs.journal import Times
 from swarmcore.search.options import Stop
@@ -30,7 +30,7 @@ class Clock:
 
 
 def _now() -> float:
-    return time.monotonic() - compilations.seconds
+    return time.monotonic() - kernels.compile_seconds()
 
 
 class StopRules:
@@ -41,6 +41,8 @@ class StopRules:
         fewest, most = FAILURES_TO_GIVE_UP
         self._hopeless = min(max(stop.planned(dimension) // 5, fewest), most)
         self._improved_after = -1
+        if stop.seconds:  # Loading Numba later would use up some of the time.
+            kernels.stop_deferring()
 
     def out_of_time(self) -> bool:
         return self._seconds is not None and self._clock.times().wall >= self._seconds

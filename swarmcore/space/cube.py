@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-import swarmcore.compiling  # noqa: F401  # Before any kernel is defined.
+from swarmcore.kernels import deferred
 from swarmcore.space.choices import Lookup
 from swarmcore.space.counting import all_rows, size_of
 from swarmcore.space.space import Rows, Space
@@ -200,7 +199,7 @@ def _condition_tables(space: Space) -> tuple[Indices, Rows]:
     return np.array(rules, np.int64).reshape(-1, 5), np.array(allowed, float)
 
 
-@njit(cache=True)
+@deferred(lambda points, *_: points.size)
 def _stretch(points: Points, tiled: Rows, rows: Rows) -> bool:
     """Fill `rows` from `points`, both `(n, dimension)`; false if a point holds NaN."""
     low, high, offset, scale = tiled[LOW], tiled[HIGH], tiled[OFFSET], tiled[SCALE]
@@ -214,7 +213,7 @@ def _stretch(points: Points, tiled: Rows, rows: Rows) -> bool:
     return undefined == 0
 
 
-@njit(cache=True, nogil=True)
+@deferred(lambda points, *_: points.size, nogil=True)
 def _bend(points: Points, table: Rows, rows: Rows) -> None:
     """Round whole numbers, and spread log ranges so that their ends come out exactly."""
     for j in range(points.shape[1]):
@@ -232,7 +231,7 @@ def _bend(points: Points, table: Rows, rows: Rows) -> None:
                 rows[i, j] = np.rint(inside) if bend == ROUNDED_EXP else inside
 
 
-@njit(cache=True, nogil=True)
+@deferred(lambda rows, rules, _: len(rows) * len(rules), nogil=True)
 def _deactivate(rows: Rows, rules: Indices, allowed: Rows) -> None:
     """Set inactive variables to NaN.
 

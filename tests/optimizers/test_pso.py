@@ -5,9 +5,10 @@ import pytest
 
 import swarmcore as sc
 from support import BOX, Counted, sphere
+from swarmcore.optimizers.bests import update_bests
 from swarmcore.optimizers.draws import INTEGERS
 from swarmcore.optimizers.flight import BOUNDARIES, Flight, Swarm, fly
-from swarmcore.optimizers.population import Population, update_bests
+from swarmcore.optimizers.population import Population
 from swarmcore.optimizers.topologies import Topology, neighbourhoods
 
 

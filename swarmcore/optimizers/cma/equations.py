@@ -8,8 +8,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats
 from swarmcore.optimizers.cma.parameters import Parameters, Rates
 

@@ -1,8 +1,8 @@
 """`auto` for several objectives: NSGA-II and the swarm share one elite, and gains earn turns."""
 
 import numpy as np
-from numba import njit
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats, Moves, Sampler, Task
 from swarmcore.optimizers.pareto.elite import Elite, costs_of
 from swarmcore.optimizers.pareto.mopso import MOPSO

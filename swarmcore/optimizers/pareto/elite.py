@@ -2,8 +2,8 @@
 
 import moocore
 import numpy as np
-from numba import njit
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats, Indices, Scores
 from swarmcore.optimizers.draws import Stream
 from swarmcore.optimizers.selection import tournament

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numba import njit
 from pydantic import Field, NonNegativeFloat
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.hooks import hookimpl
 from swarmcore.contracts.optimizer import Floats, Moves, Optimizer, Scores, Task
 from swarmcore.optimizers.draws import Stream, new_stream, uniform

@@ -6,9 +6,9 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.hooks import hookimpl
 from swarmcore.contracts.optimizer import Floats, Moves, Optimizer, Sampler, Scores, Task
 from swarmcore.optimizers.breeding import Breeder

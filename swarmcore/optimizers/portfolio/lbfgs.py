@@ -1,8 +1,8 @@
 """The inverse Hessian of L-BFGS (Nocedal, 1980)."""
 
 import numpy as np
-from numba import njit
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats
 
 FIRST_STEP = 0.1

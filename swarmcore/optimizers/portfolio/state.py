@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from swarmcore.contracts.optimizer import Floats, Indices, Scores, Task
+from swarmcore.optimizers.bests import best_index
 from swarmcore.optimizers.cells import unordered
 from swarmcore.optimizers.cma.termination import Standing
-from swarmcore.optimizers.population import best_index
 
 Outcome = TypeVar("Outcome")
 Phase = Generator[Floats, Scores, Outcome]

@@ -7,8 +7,8 @@ that could most easily hide a new best, as in Brent-STEP (Baudiš and Pošík, 2
 import math
 
 import numpy as np
-from numba import njit
 
+from swarmcore.compiling import njit
 from swarmcore.contracts.optimizer import Floats, Indices
 from swarmcore.optimizers.cells import Mask, centred
 from swarmcore.optimizers.population import ROUNDING
