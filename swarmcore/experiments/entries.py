@@ -47,6 +47,20 @@ class Experiment(NamedTuple):
         return both_told and self.has_settings_of(other) and self.numbers() == other.numbers()
 
 
+class Lookalikes:
+    """Finds the experiments whose settings a spreadsheet could have rounded to given ones."""
+
+    def __init__(self, experiments: Mapping[int, Experiment], dimension: int) -> None:
+        self._ids = np.array(list(experiments), np.int64)
+        rows = np.reshape([experiment.row for experiment in experiments.values()], (-1, dimension))
+        self._columns = np.nan_to_num(rows).T.copy()
+        self._reach = np.abs(self._columns) * 10.0 ** (1 - FEWEST_WITH_EXPONENT)
+
+    def of(self, row: Rows) -> list[int]:
+        near = np.abs(self._columns - np.nan_to_num(row)[:, None]) <= self._reach
+        return self._ids[near.all(axis=0)].tolist()  # type: ignore[no-any-return]
+
+
 class Entry(NamedTuple):
     """One row."""
 

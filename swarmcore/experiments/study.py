@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from swarmcore.errors import InputError
-from swarmcore.experiments.entries import Columns, Entry, Experiment, refuse
+from swarmcore.experiments.entries import Columns, Entry, Experiment, Lookalikes, refuse
 from swarmcore.experiments.manual import Manual
 from swarmcore.experiments.sheet import Grid
 from swarmcore.recipe import syntax
@@ -212,23 +212,22 @@ class Study:
         shown = {entry.id for entry in entries}
         whole = whole or any(known[number].outcome for number in known.keys() & shown)
         unshown = {number: known[number] for number in sorted(known.keys() - shown)}
+        lookalikes = Lookalikes(unshown, len(self._problem.space))
         # In an order of their own, so that sorting the sheet changes nothing.
-        outside = sorted(
-            (e.experiment.row.tobytes(), e.experiment.numbers(), e.place)
-            for e in entries
-            if e.id is None and e.experiment
-        )
+        outside = [(e.place, e.experiment) for e in entries if e.id is None and e.experiment]
+        outside.sort(key=lambda pair: (pair[1].row.tobytes(), pair[1].numbers()))
         found: dict[int, Entry] = {}
         for matches in (Experiment.is_same, Experiment.has_settings_of):
-            for place in (place for *_, place in outside if place not in found):
-                for number, stored in unshown.items():
+            for place, typed in (pair for pair in outside if pair[0] not in found):
+                for number in filter(unshown.__contains__, lookalikes.of(typed.row)):
+                    stored = unshown[number]
                     again = self.columns.restored(entries[place]._replace(id=number), stored)
                     allowed = whole or not stored.outcome or matches is Experiment.is_same
                     if allowed and again.experiment and matches(again.experiment, stored):
                         found[place] = again
                         del unshown[number]
                         break
-        fresh = [place for *_, place in outside if place not in found]
+        fresh = [place for place, _ in outside if place not in found]
         found |= {at: entries[at]._replace(id=n) for n, at in enumerate(fresh, self._loop.next_id)}
         return [found.get(entry.place, entry) for entry in entries]
 

@@ -10,6 +10,9 @@ from swarmcore.optimizers.flight import Swarm
 from swarmcore.optimizers.population import Population, best_distinct
 from swarmcore.optimizers.steady_state import SteadyState
 
+# A particle no longer waits for a point that has this many swarms' worth of pending ones after it.
+PATIENCE = 4
+
 
 class AsynchronousSwarm(SteadyState):
     """Keeps track of whose turn it is, and of the particle that each pending point belongs to.
@@ -47,10 +50,11 @@ class AsynchronousSwarm(SteadyState):
             self.end_generation()
 
     def ask(self, count: int, pending: Floats) -> Floats:
-        # This drops the points that were cancelled, and so frees their particles.
-        keys = map(np.ndarray.tobytes, pending)
-        self._owners = {key: self._owners[key] for key in keys if key in self._owners}
-        waiting = {particle for owners in self._owners.values() for particle in owners}
+        if len(self._owners) > 2 * len(pending):  # The others were told or cancelled.
+            keys = map(np.ndarray.tobytes, pending)
+            self._owners = {key: self._owners[key] for key in keys if key in self._owners}
+        latest = pending[-PATIENCE * self.size :]
+        waiting = {i for point in latest for i in self._owners.get(point.tobytes(), ())}
         points = np.empty((count, self.task.dimension))
         for point in points:
             particle = next((i for i in self._turns if i not in waiting), self._turns[0])

@@ -43,7 +43,12 @@ class Handover(Sampler):
     def ask(self, count: int, pending: Floats) -> Floats:
         if self._told is not None:
             spent = sum(len(part.points) for part in self._told) + len(pending)
-            if spent >= self._count:
+            if 0 < (left := self._count - spent) < count:
+                first = self._current.ask(left, pending)
+                if len(first) < left:  # The space has no more.
+                    return first
+                return np.vstack([first, self.ask(count - left, np.vstack([pending, first]))])
+            if left <= 0:
                 self._current = self._successor(_after(self._task, spent))
                 if self._told:
                     self._current.tell(*joined(self._told))

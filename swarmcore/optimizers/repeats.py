@@ -1,6 +1,7 @@
 """Keeps a search from paying twice for a candidate, where the space has only so many."""
 
-from collections import defaultdict
+import itertools
+from collections import defaultdict, deque
 from collections.abc import Collection
 
 import numpy as np
@@ -13,6 +14,9 @@ from swarmcore.space.variables import Real
 REPEATS_EARNED, REPEATS_SAVED = 4, 200
 # Neighbours are picked from this many times as many draws.
 SURPLUS = 4
+# Under deep conditions, nearly every draw is one of a few shallow candidates. So after this many
+# rounds it draws around the latest ones that it found, which have untried neighbours.
+ROUNDS_NEARBY, LATEST_FOUND = 4, 32
 
 
 def can_repeat(task: Task) -> bool:
@@ -32,7 +36,8 @@ class EvaluationCache:
         self._table = np.empty((0, 1 + task.objectives))
         """The violation, the objectives and the constraints."""
         self._allowance = REPEATS_SAVED
-        self._grid: list[tuple[int, Floats]] | None = None
+        self._grid: deque[tuple[int, Floats]] | None = None
+        self._latest_found: deque[Floats] = deque(maxlen=LATEST_FOUND)
 
     def keys(self, points: Floats) -> list[int]:
         return [hash(point.tobytes()) for point in self._task.snap(points)] if len(points) else []
@@ -61,11 +66,15 @@ class EvaluationCache:
     def untried(self, near: Floats, count: int, taken: Collection[int]) -> dict[int, Floats]:
         """`count` candidates that are neither tried nor `taken`; fewer only if none is left."""
         found: dict[int, Floats] = {}
+        rounds = itertools.count()
         while len(found) < count:
+            if next(rounds) >= ROUNDS_NEARBY and self._latest_found:
+                near = np.array(self._latest_found)
             points = self._neighbours(near, SURPLUS * count)
             for key, point in zip(self.keys(points), points, strict=True):
                 if len(found) < count and key not in self.rows and key not in taken:
                     found[key] = point
+                    self._latest_found.append(point)
             crowded = self._task.size <= SURPLUS * (len(self.rows) + len(taken) + count)
             if len(found) < count and crowded:
                 return self._from_the_grid(found, count, taken)
@@ -84,7 +93,7 @@ class EvaluationCache:
     ) -> dict[int, Floats]:
         if self._grid is None:
             points = self._rng.permutation(self._task.grid())
-            self._grid = list(zip(self.keys(points), points, strict=True))
+            self._grid = deque(zip(self.keys(points), points, strict=True))
         passed = []  # These stay in the grid until they have a score, since they may be cancelled.
         while self._grid and len(found) < count:
             key, point = self._grid.pop()
@@ -92,7 +101,7 @@ class EvaluationCache:
                 passed.append((key, point))
                 if key not in taken:
                     found.setdefault(key, point)
-        self._grid += passed
+        self._grid.extendleft(passed)
         return found
 
 
@@ -130,22 +139,25 @@ class WithoutRepeats(Sampler):
         offered: list[Floats] = []
         while len(offered) < count:
             waiting = [point for points in self._waiting.values() for point in points]
-            points = self._inner.ask(1, np.vstack([pending, *offered, *waiting]))
-            (key,) = cache.keys(points)
-            is_new = key not in cache.rows and key not in busy
-            if key in cache.rows:
-                self._inner.tell(points, cache.scores([key]))
-            elif key in busy:
-                self._waiting[key].append(points[0])
-            if cache.is_stalled(is_new, not is_new):
-                if not (other := cache.untried(points, 1, taken=busy)):
-                    break
-                busy |= other
-                offered += other.values()
-            elif is_new:
-                busy[key] = points[0]
-                offered.append(points[0])
+            points = self._inner.ask(count - len(offered), np.vstack([pending, *offered, *waiting]))
+            for key, point in zip(cache.keys(points), points, strict=True):
+                if (new := self._new_for(key, point, busy)) is None:
+                    return np.reshape(offered, (-1, self._task.dimension))
+                busy |= new
+                offered += new.values()
         return np.reshape(offered, (-1, self._task.dimension))
+
+    def _new_for(self, key: int, point: Floats, busy: Collection[int]) -> dict[int, Floats] | None:
+        """The point if it is new, or a neighbour if the search is stalled; None if none is left."""
+        cache = self._cache
+        is_new = key not in cache.rows and key not in busy
+        if key in cache.rows:
+            self._inner.tell(point[None], cache.scores([key]))
+        elif key in busy:
+            self._waiting[key].append(point)
+        if cache.is_stalled(is_new, not is_new):
+            return cache.untried(point[None], 1, taken=busy) or None
+        return {key: point} if is_new else {}
 
     def tell(self, points: Floats, scores: Scores) -> None:
         keys = self._cache.keys(points)

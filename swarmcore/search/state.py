@@ -4,6 +4,7 @@ They store nothing, so replay can take them as well as the loop.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swarmcore.contracts.optimizer import Floats, Indices
 from swarmcore.results.archive import Archive
@@ -16,6 +17,11 @@ from swarmcore.search.setup import Setup
 from swarmcore.search.steps import Steps
 from swarmcore.search.stopping import Clock, StopRules
 from swarmcore.space.space import Rows
+
+
+def among(ids: Indices, rising: Indices) -> NDArray[np.bool_]:
+    """`np.isin`, without a pass over all of `rising`."""
+    return rising.searchsorted(ids, "right") > rising.searchsorted(ids)
 
 
 class Pending:
@@ -40,7 +46,7 @@ class Pending:
         places = self.ids.searchsorted(ids)
         others = np.ones(len(self.ids), bool)
         others[places] = False
-        self.ids, self.points = self.ids[others], points[others]
+        self.ids, self.points = self.ids[others], points.compress(others, axis=0)
         return points[places]
 
 

@@ -226,3 +226,15 @@ def test_results_without_ids_are_matched_by_their_settings(lab):
     for report in ("3 new", "0 new"):
         assert f"3 ({report}, 0 corrected). Pending: 0" in lab("tell", "lab", "export.csv").out
     assert [row["value"] for row in rows()] == ["1", "2", "3"]
+
+
+def test_a_result_without_an_id_is_compared_with_lookalikes_only(lab, monkeypatch):
+    from swarmcore.experiments.entries import Columns
+
+    lab("ask", "lab", "-n", 97)
+    export = pd.read_csv(SHEET).drop(columns="id").assign(value=range(100))
+    export.assign(dose=export["dose"].map("{:.2E}".format)).to_csv("export.csv", index=False)
+    compared, restored = [], Columns.restored
+    monkeypatch.setattr(Columns, "restored", lambda *a: compared.append(a) or restored(*a))
+    assert "100 (100 new, 0 corrected). Pending: 0" in lab("tell", "lab", "export.csv").out
+    assert len(compared) < 500  # Each with each would be 15,000.

@@ -74,3 +74,18 @@ def test_a_failure_from_before_the_constraints_were_known_comes_back_with_them_u
     scores = cache.scores([8, 7])
     assert scores.values.tolist() == [1, np.inf]
     np.testing.assert_array_equal(scores.constraints, [[2, -3], [np.nan, np.nan]])
+
+
+def test_untried_candidates_are_found_deep_under_rare_conditions():
+    # A random draw reaches the twelfth variable once in 50 million times.
+    space = {"s0": sc.Integer(0, 9)}
+    space |= {f"s{i}": sc.Integer(0, 9, when={f"s{i - 1}": [8, 9]}) for i in range(1, 20)}
+    result = sc.minimize(lambda p: sum(p.values()), space, evaluations=8000, seed=0)
+    rows = np.column_stack([result.history[name] for name in space]).astype(float)
+    assert len(np.unique(np.nan_to_num(rows, nan=-1), axis=0)) == 8000
+
+
+def test_one_request_can_take_every_candidate_of_a_space():
+    search = sc.Search([sc.Integer(0, 14)] * 3, evaluations=10_000)
+    with pytest.warns(UserWarning, match="Only 3375 of 4000"):
+        assert len(set(map(tuple, search.ask(4000)))) == 15**3

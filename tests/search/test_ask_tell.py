@@ -227,3 +227,35 @@ def test_the_cache_hands_out_each_candidate_once_also_after_reopening(count):
         asked = search.ask(count)
     assert sorted(candidate["a"] for candidate in asked) == list("xyz")
     assert reopened().pending == asked
+
+
+def test_more_pending_candidates_than_the_limit_are_refused_and_none_is_lost():
+    search = sc.Search(BOX, evaluations=10**9)
+    first = search.ask(2)
+    with pytest.raises(ValueError, match="at most 100,000 candidates can be pending, and 2 are"):
+        search.ask(10**8)
+    assert np.array_equal(search.pending, first)
+
+
+def test_a_copy_does_not_take_the_place_of_an_equal_candidate_that_is_told_beside_it():
+    search = sc.Search({"a": sc.Choice(["only"])}, optimizer="random", noisy=True)
+    first, _, _ = search.ask(3)
+    search.tell([20, 10], candidates=[dict(first), first])
+    assert list(search.result.history["value"]) == [10, 20]
+    assert len(search.pending) == 1
+
+
+def test_a_candidate_that_is_told_twice_counts_twice():
+    search = sc.Search(LAB, **SETTINGS)
+    first, second = search.ask(2)
+    search.tell([1, 2], candidates=[first, first])
+    assert (search.result.nfev, search.pending) == (2, [second])
+
+
+def test_one_large_request_gives_bayes_no_more_than_its_share(monkeypatch):
+    from swarmcore.optimizers.bayes.sampler import BayesSampler
+
+    counts, ask = [], BayesSampler.ask
+    monkeypatch.setattr(BayesSampler, "ask", lambda *a: counts.append(a[1]) or ask(*a))
+    assert len(sc.Search(BOX).ask(1000)) == 1000
+    assert counts == [300]

@@ -40,7 +40,10 @@ class OpenBatch:
 
     def fail_unless_pending(self, pending: Floats) -> None:
         """A cancelled point counts as a failure, so that nothing waits for it."""
-        for key in self._rows.keys() - {point.tobytes() for point in pending}:
+        if not self._rows:
+            return
+        possible = pending[np.isin(pending[:, 0], self._points[:, 0])]
+        for key in self._rows.keys() - {point.tobytes() for point in possible}:
             for row in self._rows.pop(key):
                 self._scores[row] = Scores(np.array([np.inf]), np.array([np.inf]))
 

@@ -1,6 +1,7 @@
 """Knows the candidates that `ask` gave out when they come back, edited or not."""
 
 import reprlib
+from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from swarmcore.contracts.optimizer import Indices
 from swarmcore.errors import InputError
+from swarmcore.search.state import among
 from swarmcore.space.space import Rows, Space
 
 NOT_PENDING = -1
@@ -19,19 +21,23 @@ class Handouts:
         self._space = space
         self._objects: dict[int, Any] = {}
         """By the id of their pending candidates."""
+        self._numbers: dict[int, int] = {}
+        """The other way round, by each object's identity."""
         self._last_list: tuple[list[Any], list[Any]] = [], []
         """The list that was given out last, and a copy in its first order."""
 
     def give(self, ids: Indices, rows: Rows) -> list[Any]:
         candidates = list(self._space.candidates(rows))
+        self.forget(ids)
         self._objects.update(zip(ids.tolist(), candidates, strict=True))
+        self._numbers.update(zip(map(id, candidates), ids.tolist(), strict=True))
         self._last_list = candidates, candidates.copy()
         return candidates
 
     def forget(self, ids: Indices) -> None:
         self._last_list = [], []
-        for number in ids.tolist():
-            self._objects.pop(number, None)
+        for number in self._objects.keys() & ids.tolist():
+            del self._numbers[id(self._objects.pop(number))]
 
     def identify(self, candidates: Any, ids: Indices, rows: Rows) -> tuple[Indices, Rows]:
         """Each candidate's id among the pending `ids` and `rows`, if it has one, and its row.
@@ -41,18 +47,19 @@ class Handouts:
         if isinstance(candidates, Mapping) or not isinstance(candidates, Iterable):
             raise InputError(f"candidates: must be a list, got {reprlib.repr(candidates)}")
         listed = candidates.to_dict("records") if hasattr(candidates, "to_dict") else candidates
-        own = {id(candidate): number for number, candidate in self._objects.items()}
-        free, inactive = np.ones(len(ids), bool), np.isnan(rows)
-        found, given = [], []
-        for place, candidate in enumerate(listed):
-            given.append(row := self._space.row(candidate, ("candidates", place), on_steps=False))
-            fits = free & (ids == own.get(id(candidate), NOT_PENDING))
-            if not fits.any():
-                fits = free & ((rows == row) | (inactive & np.isnan(row))).all(axis=1)
-            first = np.flatnonzero(fits)[:1]
-            free[first] = False
-            found.append(ids[first].item() if len(first) else NOT_PENDING)
-        return np.array(found, np.int64), np.reshape(given, (-1, len(self._space)))
+        objects = list(listed)
+        given = np.reshape(
+            [self._space.row(c, ("candidates", i), on_steps=False) for i, c in enumerate(objects)],
+            (-1, len(self._space)),
+        )
+        found = np.array([self._numbers.get(id(c), NOT_PENDING) for c in objects], np.int64)
+        is_own = np.zeros(len(found), bool)
+        is_own[np.unique(found, return_index=True)[1]] = True  # One that comes twice is a repeat.
+        is_own &= among(found, ids)
+        if not is_own.all():
+            free = ~np.isin(ids, found[is_own])
+            found[~is_own] = _equal_ids(given[~is_own], ids[free], rows[free])
+        return found, given
 
     def refuse_changes(self, ids: Indices, rows: Rows) -> None:
         """Values that go by position must not follow a list that was reordered or edited."""
@@ -79,3 +86,14 @@ class Handouts:
             now = self._space.row(candidate, (), on_steps=False)
             return not np.array_equal(now, row, equal_nan=True)
         return True
+
+
+def _equal_ids(given: Rows, ids: Indices, rows: Rows) -> list[int]:
+    """For each given row, the first of `ids` that has an equal row and is not used up."""
+    given, rows = np.nan_to_num(given, nan=np.inf), np.nan_to_num(rows, nan=np.inf)
+    possible = np.isin(rows[:, 0], given[:, 0])
+    queues: defaultdict[tuple[float, ...], deque[int]] = defaultdict(deque)
+    for number, row in zip(ids[possible].tolist(), rows[possible].tolist(), strict=True):
+        queues[tuple(row)].append(number)
+    matches = (queues[tuple(row)] for row in given.tolist())
+    return [queue.popleft() if queue else NOT_PENDING for queue in matches]

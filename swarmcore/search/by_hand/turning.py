@@ -5,11 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from swarmcore.contracts.optimizer import Indices
+from swarmcore.errors import InputError
+from swarmcore.optimizers.population import MAX_COORDINATES
 from swarmcore.runs.outcomes import Outcome, Outcomes
 from swarmcore.search import planning
 from swarmcore.search.loop import Loop
 from swarmcore.search.proposers import Batches
 from swarmcore.space.space import Rows
+
+MAX_PENDING = 100_000
 
 
 def ask_batch(loop: Loop) -> tuple[Indices, Rows]:
@@ -24,6 +28,12 @@ def ask_batch(loop: Loop) -> tuple[Indices, Rows]:
 
 def ask(loop: Loop, count: int) -> tuple[Indices, Rows, str]:
     """`count` more candidates, and the reason if there are fewer."""
+    most = min(MAX_PENDING, MAX_COORDINATES // len(loop.cube.space))
+    if min(len(loop.pending.ids) + count, loop.rules.budget - loop.archive.count) > most:
+        raise InputError(
+            f"at most {most:,} candidates can be pending, and {len(loop.pending.ids):,} are; got a "
+            f"request for {count:,} more. Ask for fewer, or tell or cancel some first."
+        )
     _leave_batches(loop)
     ids, rows = loop.ask_for(count)
     loop.clock.start()

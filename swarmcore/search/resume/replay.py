@@ -12,7 +12,7 @@ from swarmcore.runs.journal import Journal
 from swarmcore.runs.outcomes import Evaluations
 from swarmcore.search import planning
 from swarmcore.search.loop import Loop
-from swarmcore.search.state import State
+from swarmcore.search.state import State, among
 
 DIVERGED = (
     "Replay diverged: the optimizer did not repeat its stored points, as happens with another "
@@ -99,7 +99,7 @@ class Replay:
         if start < len(ids):
             points, outcomes = stored.take(slice(start, None))
             if len(loop.pending.ids):
-                loop.pending.pop(np.intersect1d(loop.pending.ids, outcomes.ids))
+                loop.pending.pop(outcomes.ids[among(outcomes.ids, loop.pending.ids)])
             loop.next_id = max(loop.next_id, ids.item(-1) + 1)
             loop.learn(points, outcomes)
 
