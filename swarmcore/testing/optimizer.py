@@ -3,11 +3,12 @@
 import copy
 import reprlib
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from swarmcore.contracts.optimizer import Floats, Optimizer, Task
 from swarmcore.errors import InputError
@@ -39,10 +40,10 @@ def check_optimizer(plugin: Optimizer, evaluations: int = 300) -> None:
     for trial in every_trial:
         what = f"the sampler of {trial.name}"
         with checker.unchanged(what, trial.task), checker.calling(what):
-            points = drive_sampler(checker, plugin, trial)
+            points = _sample(checker, plugin, trial)
         if trial is every_trial[0]:
             checker.require(
-                same(points, drive_sampler(checker, plugin, trial)),
+                same(points, _sample(checker, plugin, trial)),
                 f"{what} took another path with the same seed and the same calls",
                 "Draw only from `rng`, and keep state in the sampler.",
             )
@@ -84,7 +85,7 @@ def _search(checker: Checker, plugin: Optimizer, trial: Trial) -> Floats:
     )
     batches: list[Floats] = []
     scores: Any = None
-    with closing(moves):
+    with closing(moves), _as_in_the_engine(plugin):
         while sum(map(len, batches)) < trial.task.budget:
             try:
                 points = moves.send(scores)
@@ -96,3 +97,13 @@ def _search(checker: Checker, plugin: Optimizer, trial: Trial) -> Floats:
             scores = trial.score(points)
     checker.require(batches, f"{what} proposed nothing", "Yield some points.")
     return np.vstack(batches)
+
+
+def _sample(checker: Checker, plugin: Optimizer, trial: Trial) -> Any:
+    with _as_in_the_engine(plugin):
+        return drive_sampler(checker, plugin, trial)
+
+
+def _as_in_the_engine(plugin: Optimizer) -> AbstractContextManager[Any]:
+    """More BLAS threads would change the last digits, and stall on a busy machine."""
+    return threadpool_limits(1, "blas") if plugin.uses_blas else nullcontext()

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pytest
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 import swarmcore as sc
 from swarmcore import testing
@@ -319,3 +320,14 @@ def test_a_sampler_may_offer_fewer_points_once_a_finite_space_is_used_up():
         return np.reshape(untried[:count], (-1, self.task.dimension))
 
     testing.check_optimizer(sampler(ask=ask), evaluations=60)
+
+
+def test_an_optimizer_is_checked_on_one_blas_thread_as_the_engine_runs_it():
+    class NeedsOneThread(sc.Optimizer):
+        def search(self, task, rng):
+            libraries = ThreadpoolController().select(user_api="blas").info()
+            assert {library["num_threads"] for library in libraries} == {1}
+            yield np.vstack([task.starts, rng.random((task.budget, task.dimension))])
+
+    with threadpool_limits(2):
+        testing.check_optimizer(NeedsOneThread(), evaluations=5)
