@@ -28,19 +28,6 @@ def generate(patients: int = 45, slices: int = 2, seed: int = 0) -> list[sc.Samp
     return samples
 
 
-def generate_volume(rng: np.random.Generator, lesion: bool, slices: int = 16) -> NDArray[np.uint8]:
-    """A head in RAS order. A lesion is small and bright, and shows in about three slices."""
-    half_axes = rng.normal((0.88, 0.74), 0.015)
-    centre, level = rng.uniform(-0.35, 0.35, 2), rng.uniform(-0.4, 0.4)
-    ventricles, planes = _landmarks(rng, lesion=False), []
-    for height in np.linspace(-0.75, 0.75, slices):
-        added = ventricles * (abs(height) < 0.3)
-        if lesion and abs(height - level) < 0.15:
-            added = np.where(_radius(centre, (0.08, 0.08)) < 1, 120, added)
-        planes.append(_slice(rng, _radius((0, 0), half_axes * np.sqrt(1 - height**2)), added))
-    return np.clip(np.abs(planes), 0, 255).astype(np.uint8).T[::-1, ::-1]
-
-
 def _landmarks(rng: np.random.Generator, lesion: bool) -> NDArray[Any]:
     """What a patient's ventricles, and lesion, add to the brightness."""
     added = np.zeros((SIDE, SIDE))

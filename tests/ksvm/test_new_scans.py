@@ -11,7 +11,7 @@ from ksvm.cases import augmented, predictions, run, texture, write_pictures
 from PIL import Image
 
 import swarmcore as sc
-from swarmcore_imaging.generated_slices import generate, generate_volume
+from swarmcore_imaging.generated_slices import _landmarks, _radius, _slice, generate
 
 LIGHT = {
     "features": ["head-crop", {"use": "resize", "shape": [64, 64]}, "quantiles", "standardize"],
@@ -22,6 +22,19 @@ LIGHT = {
 def save(path, picture):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(np.ascontiguousarray(picture)).save(path)
+
+
+def generate_volume(rng, lesion, slices=16):
+    """A head in RAS order. A lesion is small and bright, and shows in about three slices."""
+    half_axes = rng.normal((0.88, 0.74), 0.015)
+    centre, level = rng.uniform(-0.35, 0.35, 2), rng.uniform(-0.4, 0.4)
+    ventricles, planes = _landmarks(rng, lesion=False), []
+    for height in np.linspace(-0.75, 0.75, slices):
+        added = ventricles * (abs(height) < 0.3)
+        if lesion and abs(height - level) < 0.15:
+            added = np.where(_radius(centre, (0.08, 0.08)) < 1, 120, added)
+        planes.append(_slice(rng, _radius((0, 0), half_axes * np.sqrt(1 - height**2)), added))
+    return np.clip(np.abs(planes), 0, 255).astype(np.uint8).T[::-1, ::-1]
 
 
 def write_volumes(folder, lesions, labels, seed):
