@@ -43,10 +43,12 @@ def one_outcome(
     sizes: list[tuple[str | None, int]] = []
     numbers: list[float] = []
     for label, given in limits:
-        part = [given] if isinstance(given, float) else _constraint(given).ravel().tolist()
+        part = [float(given)] if isinstance(given, float) else _constraint(given).ravel().tolist()
         sizes.append((label, len(part)))
         numbers += part
-    violation = sum([number for number in numbers if not number <= 0], 0.0)
+    violation = 0.0
+    for number in numbers:  # Not `sum`, whose rounding differs between versions of Python.
+        violation += 0.0 if number <= 0 else number
     return Outcome(value, violation, _constraint_names(tuple(sizes)), numbers, detail)
 
 

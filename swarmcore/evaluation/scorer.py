@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Real
+from operator import methodcaller
 from time import perf_counter
 from typing import Any
 
@@ -63,6 +64,8 @@ class Scorer:
         self._objective = objective
         self._function = objective.prepare()
         self._constraints = [(_name_of(function), function) for function in objective.constraints]
+        deep = objective.space.nested or (objective.vectorized and objective.space.named)
+        self._copy = _deep_copy if deep else methodcaller("copy")
         self.score = self._together if objective.vectorized else self._one_by_one
 
     def _one_by_one(self, ids: Indices, rows: Rows, cutoffs: Cutoffs) -> Outcomes:
@@ -162,12 +165,11 @@ class Scorer:
     def _limits(self, argument: Any) -> list[Labelled]:
         """What the constraints give, unchecked: where the fitness raises, it may be anything."""
         limits: list[Labelled] = []
-        # A constraint may overwrite its argument.
-        deep = self._objective.space.nested or (
-            self._objective.vectorized and self._objective.space.named
-        )
         for name, constraint in self._constraints:
-            returned = constraint(_deep_copy(argument) if deep else argument.copy())
+            returned = constraint(self._copy(argument))  # It may overwrite its argument.
+            if isinstance(returned, float):
+                limits.append((name, returned))
+                continue
             named = returned if isinstance(returned, dict) else {name: returned}
             for label, given in named.items():
                 # A copy, since the next function may use the same buffer.

@@ -211,15 +211,19 @@ class Archive:
 
     def _with_improvements(self, outcomes: Outcomes) -> tuple[Indices, Floats]:
         feasible = outcomes.complete & (outcomes.violations == 0)
-        ids = np.append(self._improvements[0], outcomes.ids[feasible])
-        costs = np.append(self._improvements[1], self.signs[0] * outcomes.values[feasible])
+        new = _falls(outcomes.ids, np.where(feasible, self.signs[0] * outcomes.values, np.inf))
+        ids, costs = map(np.concatenate, zip(self._improvements, new, strict=True))
         order = ids.argsort(kind="stable")
-        ids, lowest = ids[order], np.minimum.accumulate(costs[order])
-        fell = lowest < np.append(np.inf, lowest[:-1])
-        ids, lowest = ids[fell], lowest[fell]
+        ids, lowest = _falls(ids[order], costs[order])
         # Only the last one before each of the history's rows will ever be read.
         last = np.diff(-(-ids // self.stride), append=-1) != 0
         return ids[last], lowest[last]
+
+
+def _falls(ids: Indices, costs: Floats) -> tuple[Indices, Floats]:
+    """The ids and costs that are lower than all before them."""
+    fell = costs < np.minimum.accumulate(np.append(np.inf, costs))[:-1]
+    return ids[fell], costs[fell]
 
 
 def _with_constraints(

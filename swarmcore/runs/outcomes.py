@@ -1,5 +1,6 @@
 """The record of evaluations, in columns. It is never changed once it is made."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -173,10 +174,13 @@ class Evaluations(NamedTuple):
 
 
 def _joined_durations(pieces: Sequence[Outcomes]) -> Floats:
-    means = [piece.seconds for piece in pieces if isinstance(piece.seconds, float)]
-    if len(means) == len(pieces):
-        return np.repeat(means, [piece.ids.size for piece in pieces])
-    return np.concatenate([piece.durations for piece in pieces])
+    shared = [piece.seconds if isinstance(piece.seconds, float) else np.nan for piece in pieces]
+    sizes = [piece.ids.size for piece in pieces]
+    durations = np.repeat(shared, sizes)
+    for piece, end in zip(pieces, itertools.accumulate(sizes), strict=True):
+        if not isinstance(piece.seconds, float):
+            durations[end - len(piece) : end] = piece.seconds
+    return durations
 
 
 def failure(cause: str, objectives: int, curve: Sequence[float] = ()) -> Outcome:

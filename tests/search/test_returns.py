@@ -193,3 +193,16 @@ def test_thinning_spares_failures_while_it_can_and_is_said(monkeypatch):
 def test_start_points_beyond_the_budget_are_counted_in_a_warning():
     result = sc.minimize(sphere, BOX, x0=np.linspace(0, 1, 180).reshape(60, 3), **QUICK)
     assert "the last 20 of the 60 start points" in result.warnings[0]
+
+
+def test_a_violation_has_the_same_digits_whether_or_not_the_fitness_is_vectorized():
+    space, tenths = [(0, 1)], [0.1] * 10
+    settings = {"optimizer": "random", "evaluations": 3}
+    scalar = sc.minimize(lambda x: sc.Score(0.0, tenths), space, **settings)
+    together = sc.minimize(
+        lambda x: sc.Score(x[:, 0], np.tile(tenths, (len(x), 1))),
+        space,
+        vectorized=True,
+        **settings,
+    )
+    assert scalar.violation == together.violation == 0.9999999999999999
