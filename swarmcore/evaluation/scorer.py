@@ -29,6 +29,7 @@ from swarmcore.space.space import Rows, Space
 REPORT_SECONDS = 0.05
 # Evaluations that are quicker than this are not timed singly.
 LAP_SECONDS = 2e-4
+MAX_STEPS = 10_000_000
 
 Lap = tuple[int, float]
 """How many evaluations had finished at a time."""
@@ -125,6 +126,11 @@ class Scorer:
                     curve.append(outcome.value if objectives == 1 else outcome.value[0])
                     if received or (stopped := cutoffs.stops(number, curve)):
                         break
+                    if len(curve) > MAX_STEPS:
+                        raise ReturnError(
+                            f"the fitness is a generator, and has yielded more than {MAX_STEPS:,} "
+                            "values for one candidate. It must come to an end by itself."
+                        )
         except BaseException as error:
             if not self._skips(error):
                 raise

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,11 +12,15 @@ from swarmcore.contracts.optimizer import Floats, Indices, Scores
 from swarmcore.kernels import deferred
 from swarmcore.results.failures import Failures
 from swarmcore.results.pareto import Compromise, ParetoArchive, signs_of
-from swarmcore.runs.outcomes import Evaluations, Outcomes, no_outcomes
+from swarmcore.runs.outcomes import Detail, Evaluations, Outcomes, no_outcomes
 
 MAX_ROWS = 100_000
 MAX_NUMBERS = 4_000_000
 MAX_PIECES = 2048
+MAX_EXTRAS = 1000
+# Curves and extras thin the history once they take this much, but never below `FEWEST_ROWS`.
+MAX_DETAIL_BYTES, FEWEST_ROWS = 2**28, 10_000
+STEP_BYTES, EXTRA_BYTES = 32, 100
 UNDECIDED_VIOLATION = 1e-100
 
 
@@ -62,6 +66,9 @@ class Archive:
         """One more than the highest id."""
         self.stride = 1
         self.constraint_names: tuple[str, ...] = ()
+        self.extra_names: set[str] = set()
+        """Once they are more than `MAX_EXTRAS`, no more are added."""
+        self._largest_detail = 1
         self._capacity = min(MAX_ROWS, MAX_NUMBERS // (dimension + 4)) | 1
         self.failures = Failures(self._capacity)
         self.pareto = (
@@ -85,13 +92,14 @@ class Archive:
         ids = outcomes.ids
         if outcomes.constraint_names:
             self._learn_names(outcomes.constraint_names)
-        if (last := ids.item(-1)) >= self.extent:
-            self.extent = last + 1
-            while last >= self.stride * self._capacity:
-                self.stride *= 2
         values, costs = outcomes.values, outcomes.values.copy()
         if outcomes.details:
+            self._make_room_for(outcomes.details.values())
             values, costs = _final_values(outcomes), _told_values(outcomes)
+        if (last := ids.item(-1)) >= self.extent:
+            self.extent = last + 1
+        while self.extent > self.stride * self._capacity:
+            self.stride *= 2
         violations = outcomes.violations.copy()
         row, failed = _take_in(
             ids,
@@ -186,15 +194,27 @@ class Archive:
         frozen = copy.copy(self)
         frozen._points = self._points[: self.extent or 1].copy()
         frozen._pieces, frozen.failures = self._pieces.copy(), self.failures.snapshot()
-        frozen._best = self._best.copy()
+        frozen._best, frozen.extra_names = self._best.copy(), self.extra_names.copy()
         frozen.pareto = self.pareto and self.pareto.snapshot()
         return frozen
 
     def _learn_names(self, names: tuple[str, ...]) -> None:
         if names != self.constraint_names:
             self.constraint_names = tuple(dict.fromkeys(self.constraint_names + names))
-            self._capacity = min(self._capacity, MAX_NUMBERS // len(self.constraint_names) + 1)
-            self._compact_at = min(self._compact_at, self.count + self._capacity)
+            self._hold_at_most(MAX_NUMBERS // len(self.constraint_names) + 1)
+
+    def _make_room_for(self, details: Iterable[Detail]) -> None:
+        for detail in details:
+            if len(self.extra_names) <= MAX_EXTRAS:
+                self.extra_names.update(detail.extras)
+            texts = sum(len(extra) for extra in detail.extras.values() if isinstance(extra, str))
+            self._largest_detail = max(self._largest_detail, texts + STEP_BYTES * len(detail.curve))
+        row_bytes = self._largest_detail + EXTRA_BYTES * min(len(self.extra_names), MAX_EXTRAS)
+        self._hold_at_most(max(MAX_DETAIL_BYTES // row_bytes, FEWEST_ROWS))
+
+    def _hold_at_most(self, rows: int) -> None:
+        self._capacity = min(self._capacity, rows)
+        self._compact_at = min(self._compact_at, self.count + self._capacity)
 
     def _compact(self) -> None:
         """Join the pieces into one, and drop what the stride passes over."""
@@ -212,7 +232,8 @@ class Archive:
     def _with_improvements(self, outcomes: Outcomes) -> tuple[Indices, Floats]:
         feasible = outcomes.complete & (outcomes.violations == 0)
         new = _falls(outcomes.ids, np.where(feasible, self.signs[0] * outcomes.values, np.inf))
-        ids, costs = map(np.concatenate, zip(self._improvements, new, strict=True))
+        ids = np.append(self._improvements[0], new[0])
+        costs = np.append(self._improvements[1], new[1])
         order = ids.argsort(kind="stable")
         ids, lowest = _falls(ids[order], costs[order])
         # Only the last one before each of the history's rows will ever be read.

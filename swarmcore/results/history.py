@@ -1,5 +1,6 @@
 """An archive in the user's terms: candidates, and columns with names."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmcore.contracts.fitness import Front
-from swarmcore.results.archive import Archive
+from swarmcore.results.archive import MAX_EXTRAS, Archive
 from swarmcore.results.failures import causes_of
 from swarmcore.results.pareto import ParetoArchive
 from swarmcore.results.result import Chosen, Columns, Failure, Labels, Status
@@ -138,7 +139,9 @@ def _course(details: list[Detail], outcomes: Outcomes) -> Columns:
 
 def _extras(details: list[Detail]) -> Columns:
     columns: Columns = {}
-    for name in dict.fromkeys(name for detail in details for name in detail.extras):
+    counts = Counter(name for detail in details for name in detail.extras)
+    commonest = dict(counts.most_common(MAX_EXTRAS))
+    for name in filter(commonest.__contains__, counts):
         cells = [detail.extras.get(name) for detail in details]
         if any(isinstance(cell, str) for cell in cells):
             columns[name] = np.array(cells, object)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from swarmcore.results.archive import Archive
+from swarmcore.results.archive import MAX_EXTRAS, Archive
 from swarmcore.results.history import History
 from swarmcore.results.result import Chosen, Result
 from swarmcore.runs.journal import Times
@@ -78,6 +78,11 @@ def _thinning(archive: Archive) -> Iterator[str]:
         yield (
             f"To keep memory flat, the history holds one evaluation in {archive.stride}, and the "
             "best. The journal of a run folder holds them all."
+        )
+    if len(archive.extra_names) > MAX_EXTRAS:
+        yield (
+            f"The history has columns for only the {MAX_EXTRAS:,} commonest extras. Give an extra "
+            "the same name in every evaluation."
         )
     if (kept := archive.failures.kept()) and len(kept.points) < archive.failures.count:
         yield f"To keep memory flat, `failures` lists only the first {len(kept.points):,}."

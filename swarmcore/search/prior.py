@@ -115,6 +115,7 @@ def _table(source: Any, space: Space, goal: Goal) -> tuple[Table, tuple[str, ...
 
 def _file_table(path: Path, space: Space, goal: Goal) -> Table:
     sheet = read_sheet(path, expected=[*space.variables, *(goal.objectives or ["value"])])
+    _refuse_too_many(len(sheet.rows))
     table: dict[str, Any] = {name: sheet.column(name) for name in sheet.header}
     for name in sheet.header:
         if name not in ("failure", "state"):
@@ -133,10 +134,14 @@ def _file_table(path: Path, space: Space, goal: Goal) -> Table:
     return table
 
 
-def _prior(table: Table, called: Sequence[str], cube: Cube, goal: Goal) -> Prior:
-    space, count = cube.space, max(map(len, table.values()), default=0)
+def _refuse_too_many(count: int) -> None:
     if count > MAX_ROWS:
         raise InputError(f"holds {count:,} rows, more than the limit of {MAX_ROWS:,}")
+
+
+def _prior(table: Table, called: Sequence[str], cube: Cube, goal: Goal) -> Prior:
+    space, count = cube.space, max(map(len, table.values()), default=0)
+    _refuse_too_many(count)
     if not count:
         nothing = np.empty((0, len(space)))
         return Prior(goal, nothing, nothing, np.empty(0), {}, ())

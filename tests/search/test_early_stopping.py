@@ -355,3 +355,13 @@ def test_a_recipe_stops_candidates_early(fitness, prune, cli, install):
     assert history.stopped.any() == prune
     assert 80 < history.steps.sum() <= 90
     assert history.value.min() == pytest.approx(history.rate[~history.stopped].min() + 0.1, 1e-4)
+
+
+def test_a_generator_that_never_ends_is_refused(monkeypatch):
+    def endless(x):
+        while True:
+            yield x[0]
+
+    monkeypatch.setattr("swarmcore.evaluation.scorer.MAX_STEPS", 1000)
+    with pytest.raises(ValueError, match="more than 1,000 values for one candidate"):
+        sc.minimize(endless, [(0, 1)], seconds=1, on_error="skip")

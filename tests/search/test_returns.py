@@ -1,5 +1,6 @@
 """What a fitness or a constraint may return, and what is kept of it."""
 
+import itertools
 import json
 import math
 import time
@@ -206,3 +207,24 @@ def test_a_violation_has_the_same_digits_whether_or_not_the_fitness_is_vectorize
         **settings,
     )
     assert scalar.violation == together.violation == 0.9999999999999999
+
+
+def test_extras_with_ever_new_names_give_the_commonest_columns_and_a_warning():
+    names = itertools.count()
+
+    def fitness(x):
+        return sc.Score(x[0], extras={f"run {next(names)}": 1, "cost": 2})
+
+    result = sc.minimize(fitness, [(0, 1)], optimizer="random", evaluations=1200, seed=0)
+    assert sum(name.startswith("run ") for name in result.history) == 999
+    assert list(result.history["cost"]) == [2] * 1200
+    assert "only the 1,000 commonest extras" in result.warnings[0]
+    assert result.extras == {f"run {result.history['value'].argmin()}": 1, "cost": 2}
+
+
+@pytest.mark.parametrize(("evaluations", "rows"), [(10_000, 10_000), (30_000, 7500)])
+def test_bulky_extras_thin_only_a_long_history(evaluations, rows):
+    notes = dict.fromkeys(map(str, range(30)), "x" * 1000)
+    settings = {"optimizer": "random", "evaluations": evaluations, "x0": [0]}
+    result = sc.minimize(lambda x: sc.Score(x[0], extras=notes), [(0, 1)], **settings)
+    assert len(result.history["value"]) == rows
