@@ -18,10 +18,15 @@ from contextlib import suppress
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import numba
 import numpy as np
-from numba import njit as njit  # Kernels take it from here, and so have imported this module.
-from numba.core import caching, event
+
+from swarmcore.signals import held_back
+
+# This may happen in the middle of a run, and half an import would break every later kernel.
+with held_back():
+    import numba
+    from numba import njit as njit  # Kernels take it from here, and so have imported this module.
+    from numba.core import caching, event
 
 NOTICE = "swarmcore is compiling the kernels that this run needs. Later runs find them cached."
 

@@ -71,3 +71,25 @@ loaded = lambda x: float("numba" in sys.modules)
 print(sc.minimize(loaded, [(0, 1)], optimizer="random", evaluations=1, seconds=60).fun)
 """
     assert lines(script) == ["1.0"]
+
+
+def test_ctrl_c_while_numba_loads_keeps_the_best_and_lets_the_run_resume():
+    script = """
+import signal, sys
+import swarmcore as sc
+
+class Interrupter:
+    def find_spec(self, name, *_):
+        if name == "numba.core.dispatcher":
+            signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Interrupter())
+keywords = {"optimizer": "random", "evaluations": 5000, "seed": 0, "out": "run"}
+try:
+    sc.minimize(sum, [(0, 1)] * 20, **keywords)
+except KeyboardInterrupt as interrupt:
+    print(0 < interrupt.result.nfev <= sc.load("run").nfev < 5000)
+print(sc.minimize(sum, [(0, 1)] * 20, **keywords).nfev)
+"""
+    assert lines(script) == ["True", "5000"]

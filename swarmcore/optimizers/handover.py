@@ -43,7 +43,8 @@ class Handover(Sampler):
     def ask(self, count: int, pending: Floats) -> Floats:
         if self._told is not None:
             spent = sum(len(part.points) for part in self._told) + len(pending)
-            if 0 < (left := self._count - spent) < count:
+            left = self._count - spent
+            if 0 < left < count:
                 first = self._current.ask(left, pending)
                 if len(first) < left:  # The space has no more.
                     return first

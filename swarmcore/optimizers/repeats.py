@@ -141,23 +141,23 @@ class WithoutRepeats(Sampler):
             waiting = [point for points in self._waiting.values() for point in points]
             points = self._inner.ask(count - len(offered), np.vstack([pending, *offered, *waiting]))
             for key, point in zip(cache.keys(points), points, strict=True):
-                if (new := self._new_for(key, point, busy)) is None:
-                    return np.reshape(offered, (-1, self._task.dimension))
+                is_new = not self._answers(key, point, busy)
+                new = {key: point} if is_new else {}
+                if cache.is_stalled(is_new, not is_new):
+                    new = cache.untried(point[None], 1, taken=busy)
+                    if not new:  # Every candidate is tried or pending.
+                        return np.reshape(offered, (-1, self._task.dimension))
                 busy |= new
                 offered += new.values()
         return np.reshape(offered, (-1, self._task.dimension))
 
-    def _new_for(self, key: int, point: Floats, busy: Collection[int]) -> dict[int, Floats] | None:
-        """The point if it is new, or a neighbour if the search is stalled; None if none is left."""
-        cache = self._cache
-        is_new = key not in cache.rows and key not in busy
-        if key in cache.rows:
-            self._inner.tell(point[None], cache.scores([key]))
+    def _answers(self, key: int, point: Floats, busy: Collection[int]) -> bool:
+        """Whether the point is a repeat. It then gets its score, now or once that has come."""
+        if key in self._cache.rows:
+            self._inner.tell(point[None], self._cache.scores([key]))
         elif key in busy:
             self._waiting[key].append(point)
-        if cache.is_stalled(is_new, not is_new):
-            return cache.untried(point[None], 1, taken=busy) or None
-        return {key: point} if is_new else {}
+        return key in self._cache.rows or key in busy
 
     def tell(self, points: Floats, scores: Scores) -> None:
         keys = self._cache.keys(points)

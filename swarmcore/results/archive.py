@@ -18,9 +18,9 @@ MAX_ROWS = 100_000
 MAX_NUMBERS = 4_000_000
 MAX_PIECES = 2048
 MAX_EXTRAS = 1000
-# Curves and extras thin the history once they take this much, but never below `FEWEST_ROWS`.
-MAX_DETAIL_BYTES, FEWEST_ROWS = 2**28, 10_000
-STEP_BYTES, EXTRA_BYTES = 32, 100
+# Curves and extras thin a history once they take this much, unless it is short.
+MAX_DETAIL_BYTES, ALWAYS_KEPT = 2**28, 10_000
+NUMBER_BYTES = 32
 UNDECIDED_VIOLATION = 1e-100
 
 
@@ -68,7 +68,7 @@ class Archive:
         self.constraint_names: tuple[str, ...] = ()
         self.extra_names: set[str] = set()
         """Once they are more than `MAX_EXTRAS`, no more are added."""
-        self._largest_detail = 1
+        self._detail_bytes = self._detail_bytes_when_compacted = 0
         self._capacity = min(MAX_ROWS, MAX_NUMBERS // (dimension + 4)) | 1
         self.failures = Failures(self._capacity)
         self.pareto = (
@@ -94,11 +94,11 @@ class Archive:
             self._learn_names(outcomes.constraint_names)
         values, costs = outcomes.values, outcomes.values.copy()
         if outcomes.details:
-            self._make_room_for(outcomes.details.values())
+            self._weigh(outcomes.details.values())
             values, costs = _final_values(outcomes), _told_values(outcomes)
         if (last := ids.item(-1)) >= self.extent:
             self.extent = last + 1
-        while self.extent > self.stride * self._capacity:
+        while self.extent > self.stride * self._capacity or (self._detail_bytes and self._bulky()):
             self.stride *= 2
         violations = outcomes.violations.copy()
         row, failed = _take_in(
@@ -120,7 +120,8 @@ class Archive:
             self.pareto.add(Evaluations(points, outcomes))
         self.count += len(ids)
         self._pieces.append(outcomes)
-        if self.count > self._compact_at or len(self._pieces) > MAX_PIECES:
+        heavy = self._detail_bytes > self._detail_bytes_when_compacted + MAX_DETAIL_BYTES
+        if self.count > self._compact_at or len(self._pieces) > MAX_PIECES or heavy:
             self._compact()
         if self.constraint_names:
             return _with_constraints(costs, violations, outcomes, self.constraint_names)
@@ -201,20 +202,22 @@ class Archive:
     def _learn_names(self, names: tuple[str, ...]) -> None:
         if names != self.constraint_names:
             self.constraint_names = tuple(dict.fromkeys(self.constraint_names + names))
-            self._hold_at_most(MAX_NUMBERS // len(self.constraint_names) + 1)
+            self._capacity = min(self._capacity, MAX_NUMBERS // len(self.constraint_names) + 1)
+            self._compact_at = min(self._compact_at, self.count + self._capacity)
 
-    def _make_room_for(self, details: Iterable[Detail]) -> None:
+    def _weigh(self, details: Iterable[Detail]) -> None:
         for detail in details:
+            extras = detail.extras
             if len(self.extra_names) <= MAX_EXTRAS:
-                self.extra_names.update(detail.extras)
-            texts = sum(len(extra) for extra in detail.extras.values() if isinstance(extra, str))
-            self._largest_detail = max(self._largest_detail, texts + STEP_BYTES * len(detail.curve))
-        row_bytes = self._largest_detail + EXTRA_BYTES * min(len(self.extra_names), MAX_EXTRAS)
-        self._hold_at_most(max(MAX_DETAIL_BYTES // row_bytes, FEWEST_ROWS))
+                self.extra_names.update(extras)
+            texts = sum(len(extra) for extra in extras.values() if isinstance(extra, str))
+            self._detail_bytes += texts + NUMBER_BYTES * (len(detail.curve) + len(extras))
 
-    def _hold_at_most(self, rows: int) -> None:
-        self._capacity = min(self._capacity, rows)
-        self._compact_at = min(self._compact_at, self.count + self._capacity)
+    def _bulky(self) -> bool:
+        """Whether curves and extras need a longer stride. Each name takes a cell in every row."""
+        cells = self.extent * min(len(self.extra_names), MAX_EXTRAS)
+        too_heavy = self._detail_bytes + NUMBER_BYTES * cells > self.stride * MAX_DETAIL_BYTES
+        return too_heavy and self.extent > self.stride * ALWAYS_KEPT
 
     def _compact(self) -> None:
         """Join the pieces into one, and drop what the stride passes over."""
@@ -228,6 +231,7 @@ class Archive:
             self._dropped_seconds += float(np.nansum(outcomes.durations[~kept]))
             outcomes = outcomes.take(kept)
         self._pieces, self._compact_at = [outcomes], self.count + self._capacity
+        self._detail_bytes_when_compacted = self._detail_bytes
 
     def _with_improvements(self, outcomes: Outcomes) -> tuple[Indices, Floats]:
         feasible = outcomes.complete & (outcomes.violations == 0)

@@ -1,3 +1,4 @@
+import copy
 import math
 
 import numpy as np
@@ -259,3 +260,19 @@ def test_one_large_request_gives_bayes_no_more_than_its_share(monkeypatch):
     monkeypatch.setattr(BayesSampler, "ask", lambda *a: counts.append(a[1]) or ask(*a))
     assert len(sc.Search(BOX).ask(1000)) == 1000
     assert counts == [300]
+
+
+def test_a_copy_of_a_search_can_be_told_its_pending_candidates():
+    search = sc.Search(LAB, optimizer="random")
+    first, *_ = search.ask(3)
+    twin = copy.deepcopy(search)
+    twin.tell([5], candidates=[first])
+    twin.tell([6, 7])
+    assert (list(twin.result.history["value"]), len(search.pending)) == ([5, 6, 7], 3)
+
+
+def test_candidates_may_come_from_a_generator_that_reuses_one_dict():
+    search, reused = sc.Search(LAB, **SETTINGS), {}
+    asked = search.ask(3)
+    search.tell([1, 2, 3], candidates=(reused.update(each) or reused for each in asked))
+    assert not search.pending

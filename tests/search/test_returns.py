@@ -228,3 +228,11 @@ def test_bulky_extras_thin_only_a_long_history(evaluations, rows):
     settings = {"optimizer": "random", "evaluations": evaluations, "x0": [0]}
     result = sc.minimize(lambda x: sc.Score(x[0], extras=notes), [(0, 1)], **settings)
     assert len(result.history["value"]) == rows
+
+
+def test_one_long_curve_does_not_thin_the_history():
+    def fitness(x):
+        yield from [x[0]] * (100_000 if x[0] == 0 else 1)
+
+    settings = {"optimizer": "random", "evaluations": 12_000, "x0": [0], "prune": False}
+    assert len(sc.minimize(fitness, [(0, 1)], **settings).history["value"]) == 12_000

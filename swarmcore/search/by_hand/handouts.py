@@ -37,7 +37,7 @@ class Handouts:
     def forget(self, ids: Indices) -> None:
         self._last_list = [], []
         for number in self._objects.keys() & ids.tolist():
-            del self._numbers[id(self._objects.pop(number))]
+            self._numbers.pop(id(self._objects.pop(number)), None)
 
     def identify(self, candidates: Any, ids: Indices, rows: Rows) -> tuple[Indices, Rows]:
         """Each candidate's id among the pending `ids` and `rows`, if it has one, and its row.
@@ -47,12 +47,13 @@ class Handouts:
         if isinstance(candidates, Mapping) or not isinstance(candidates, Iterable):
             raise InputError(f"candidates: must be a list, got {reprlib.repr(candidates)}")
         listed = candidates.to_dict("records") if hasattr(candidates, "to_dict") else candidates
-        objects = list(listed)
-        given = np.reshape(
-            [self._space.row(c, ("candidates", i), on_steps=False) for i, c in enumerate(objects)],
-            (-1, len(self._space)),
-        )
-        found = np.array([self._numbers.get(id(c), NOT_PENDING) for c in objects], np.int64)
+        numbers, given_rows = [], []
+        for place, candidate in enumerate(listed):
+            number = self._numbers.get(id(candidate), NOT_PENDING)
+            # In a copy of a search, the identities are those of the original's objects.
+            numbers.append(number if self._objects.get(number) is candidate else NOT_PENDING)
+            given_rows.append(self._space.row(candidate, ("candidates", place), on_steps=False))
+        found, given = np.array(numbers, np.int64), np.reshape(given_rows, (-1, len(self._space)))
         is_own = np.zeros(len(found), bool)
         is_own[np.unique(found, return_index=True)[1]] = True  # One that comes twice is a repeat.
         is_own &= among(found, ids)
