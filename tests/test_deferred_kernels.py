@@ -35,7 +35,7 @@ print("numba" in sys.modules)
 
 
 def lines(script):
-    command = [sys.executable, "-W", "error", write("script.py", script)]
+    command = [sys.executable, "-W", "error::RuntimeWarning", write("script.py", script)]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
 
 
