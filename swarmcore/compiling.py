@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from swarmcore.bytecode import names_used
 from swarmcore.signals import held_back
 
 # This may happen in the middle of a run, and half an import would break every later kernel.
@@ -78,14 +79,6 @@ def _inputs(function: FunctionType) -> Iterator[object]:
             ours = isinstance(value, ModuleType) and _is_ours(value.__name__)
             if ours and not any(vars(value) is known for known in namespaces):
                 namespaces.append(vars(value))
-
-
-def names_used(code: CodeType) -> Iterator[str]:
-    """The globals and attributes that some code names, also in its inner functions."""
-    yield from code.co_names
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from names_used(inner)
 
 
 def _index_key(cache: Any, *arguments: Any) -> Any:

@@ -47,6 +47,7 @@ def test_python_and_numba_give_the_same_digits():
 
 def test_a_small_search_and_a_sheet_of_experiments_do_without_numba():
     write("lab.yaml", "fitness: manual\nspace: {x: {low: 0, high: 1}}\n")
+    write("small.yaml", "fitness: {use: rastrigin, dimension: 2}\nstop: {evaluations: 20}\n")
     write("results.csv", "id,x,value\n,0.25,7\n")
     script = """
 import contextlib, sys
@@ -54,9 +55,11 @@ import swarmcore as sc
 from swarmcore.cli import main
 
 sc.minimize(sum, [(0, 1)] * 3, evaluations=30, seed=0)
-for arguments in ("ask lab.yaml --out lab -n 3", "tell lab results.csv"):
+commands = "run small.yaml --out small", "ask lab.yaml --out lab -n 3", "tell lab results.csv"
+for arguments in commands:
     with contextlib.suppress(SystemExit):
         main(arguments.split())
+assert sc.load("small").nfev == 20
 print(sc.load("lab").fun, "numba" in sys.modules)
 """
     assert lines(script)[-1] == "7.0 False"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
-from swarmcore.compiling import names_used
+from swarmcore.bytecode import names_used
 
 CONSTANTS = (int, float, complex, str, bytes)
 
