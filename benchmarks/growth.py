@@ -7,7 +7,6 @@ import contextlib
 import io
 import tempfile
 import time
-import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +15,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import swarmcore as sc
+from suite.rows import peak_bytes
 from swarmcore import cli, kernels
 from timing import duration, race
 
@@ -123,15 +123,6 @@ USUAL_SIZES = {
     steps_of_a_generator: 1000,
     evaluations_run_loaded_and_resumed: 1_000_000,
 }
-
-
-def peak_bytes(work):
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def main():

@@ -38,7 +38,7 @@ def show(row: Row) -> bool:
     target = "" if row.target is None else f"{row.target:.2g}x"
     print(
         f"{row.work:66}{duration(ours):>10}  {row.peer_name:26}{duration(peer):>10}"
-        f"{peer / ours:8.2f}x{target:>8}{_peak_bytes(row.ours) / 1e6:9.1f}"
+        f"{peer / ours:8.2f}x{target:>8}{peak_bytes(row.ours) / 1e6:9.1f}"
         + ("" if met else "  MISSED"),
         flush=True,
     )
@@ -49,7 +49,7 @@ class Resident(int):
     """The peak bytes of a child process, as work that ran in one returns them."""
 
 
-def _peak_bytes(work: Work) -> int:
+def peak_bytes(work: Work) -> int:
     tracemalloc.start()
     try:
         returned = work()

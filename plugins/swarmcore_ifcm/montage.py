@@ -41,7 +41,8 @@ def montage(scan: sc.Sample, labels: NDArray[Any] | None) -> bytes:
     )
     sizes = spacing(scan)
     scale = TILE_PIXELS / max(sizes * mask[box].shape)
-    some = scan.array[thinning(mask.shape)][mask[thinning(mask.shape)]]
+    survey = thinning(mask.shape)
+    some = scan.array[survey][mask[survey]]
     dark, bright = np.percentile(np.r_[some[np.isfinite(some)], 0], [0.1, 98])
     columns = []
     for axis, place in CUTS if mask.ndim == 3 else [(None, 0.0)]:

@@ -10,7 +10,7 @@ from swarmcore.optimizers.flight import Swarm
 from swarmcore.optimizers.population import Population, best_distinct
 from swarmcore.optimizers.steady_state import SteadyState
 
-# A particle no longer waits for a point that has this many swarms' worth of pending ones after it.
+# Particles wait only for the latest pending points, up to this many times the swarm's size.
 PATIENCE = 4
 
 

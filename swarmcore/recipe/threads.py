@@ -17,11 +17,12 @@ def spread(
     threads = ThreadPoolExecutor(workers)
     try:
         tasks = [threads.submit(function, item) for item in items]
+        results = []
         for task in tasks:
             while wait([task], WAKE_SECONDS).not_done:
                 continue
-            task.result()
-        return [task.result() for task in tasks]
+            results.append(task.result())
+        return results
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
 

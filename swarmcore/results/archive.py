@@ -316,6 +316,7 @@ def _take_in(
             for j in range(dimension):
                 kept[row, j] = points[i, j]
         violation, cost = violations[i], signs[0] * finals[i * len(signs)]
+        # The order of `bests.beats`, whose import would load Numba. The earlier id wins a tie.
         wins = (violation, cost, float(ids[i])) < (best[0], best[1], best[2])
         if wins and np.isfinite(violation) and np.isfinite(cost):
             best[0], best[1], best[2], best_row = violation, cost, ids[i], i

@@ -104,7 +104,7 @@ class State:
             self.proposer.tell(outcomes.ids, points, scores)
 
     def learn_given(self, rows: Rows, outcomes: Outcomes) -> None:
-        points, asked = self.cube.pin(rows), np.isin(outcomes.ids, self.pending.ids)
+        points, asked = self.cube.pin(rows), among(outcomes.ids, self.pending.ids)
         self.unasked.update(outcomes.ids[~asked].tolist())
         self.next_id = max(self.next_id, outcomes.ids.item(-1) + 1)
         if asked.any():

@@ -8,11 +8,10 @@ from swarmcore.optimizers.bayes.encoding import Encoding
 from swarmcore.optimizers.bayes.equalities import smooth_outputs
 from swarmcore.optimizers.bayes.gaussian_process import GaussianProcess, fit
 from swarmcore.optimizers.bayes.improvement import HypervolumeImprovement, log_expected_improvement
-from swarmcore.optimizers.bayes.observations import FAR_ABOVE, Observations
+from swarmcore.optimizers.bayes.observations import FAR_ABOVE, MAX_MODELLED, Observations
 from swarmcore.optimizers.bayes.policy import policy_for
 from swarmcore.optimizers.bayes.warping import Warping
 
-MAX_POINTS = 200
 MAX_PENDING = 100
 CAUTION = 3.0
 """The power of the probability of feasibility. At 1, large gains tempt it into hopeless points."""
@@ -40,9 +39,9 @@ class Acquisition:
         """Models of what has been `seen`. Their hyperparameters are kept up to date in `fits`."""
         self._noisy, self._encoding, self._has_prior = task.noisy, encoding, seen.first_own > 0
         self._policy = policy = policy_for(task, seen.constrained)
-        rows = seen.modelled_rows(MAX_POINTS)
+        rows = seen.modelled_rows(MAX_MODELLED)
         failed = seen.failed[rows]
-        outputs = smooth_outputs(seen, encoding(seen.points), task.objectives)[rows].T
+        outputs = smooth_outputs(seen, encoding, task.objectives)[rows].T
         inputs, variables = self._inputs(seen.points[rows]), encoding.variables
         if self._has_prior:
             inputs[rows < seen.first_trusted, -1] = PRIOR_DISTANCE

@@ -6,10 +6,10 @@ No smooth model fits that kink, so the signs of `h` are recovered and both of it
 import numpy as np
 
 from swarmcore.contracts.optimizer import Floats
+from swarmcore.optimizers.bayes.encoding import Encoding
 from swarmcore.optimizers.bayes.gaussian_process import inverse_cholesky, matern
-from swarmcore.optimizers.bayes.observations import Observations
+from swarmcore.optimizers.bayes.observations import MAX_MODELLED, Observations
 
-MAX_POINTS = 200
 SHALLOW = 0.01
 """An equality falls no farther below 0 than this share of its typical size."""
 LENGTH_SCALE = 3.0
@@ -18,17 +18,18 @@ SMOOTHER = 0.2
 """Signs are believed if they cut the roughness of the values to this share."""
 
 
-def smooth_outputs(seen: Observations, inputs: Floats, objectives: int) -> Floats:
+def smooth_outputs(seen: Observations, encoding: Encoding, objectives: int) -> Floats:
     """The outputs of `seen`, with `h - tolerance` and `-h - tolerance` for each equality."""
     outputs = seen.outputs()
     for j in range(objectives, outputs.shape[1]):
         column = outputs[:, j]
         if (column < -SHALLOW).any() or (column == 0).any() or not (column > 0).any():
             continue
-        rows = np.sort(seen.modelled_rows(MAX_POINTS))
+        rows = np.sort(seen.modelled_rows(MAX_MODELLED))
         rows = rows[np.isfinite(column[rows])]
         tolerance = -column[rows].min(initial=0)
-        if len(rows) and (h := _signed(inputs[rows], column[rows] + tolerance)) is not None:
+        inputs = encoding(seen.points[rows])
+        if len(rows) and (h := _signed(inputs, column[rows] + tolerance)) is not None:
             outputs = np.column_stack([outputs, np.full(len(outputs), np.nan)])
             outputs[:, j] = np.nan
             outputs[rows, j], outputs[rows, -1] = h - tolerance, -h - tolerance

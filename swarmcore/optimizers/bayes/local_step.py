@@ -35,7 +35,7 @@ def local_step(
         return None
     free = encoding.movable(seen.points[centre])
     inputs = encoding(seen.points)
-    outputs = smooth_outputs(seen, inputs, 1)
+    outputs = smooth_outputs(seen, encoding, 1)
     origin = inputs[centre]
     steps, changes = (inputs - origin) / radius, outputs - outputs[centre]
     broken = seen.failed | broken_rows(outputs)

@@ -8,6 +8,8 @@ from swarmcore.contracts.optimizer import Evaluated, Floats, Indices, Scores, Ta
 
 Mask = NDArray[np.bool_]
 
+MAX_MODELLED = 200
+"""The most rows that the acquisition function's models see."""
 MAX_PRIOR_ROWS = 150
 EARLIEST = 11
 """How many of the first results give the usual size and spread of an output."""
